@@ -1,0 +1,1 @@
+"""Plait turns many health data sets into one table that can be defended."""

@@ -1,0 +1,1 @@
+"""The words of Plait as plain values. Imports nothing else of Plait."""

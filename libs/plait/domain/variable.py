@@ -1,0 +1,67 @@
+"""A column of a source: what its codebook says and what its values look like."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+Kind = Literal["number", "text", "date", "empty"]
+
+QUANTILES = (0.0, 0.05, 0.15, 0.25, 0.375, 0.5, 0.625, 0.75, 0.85, 0.95, 1.0)
+
+
+@dataclass(frozen=True, slots=True)
+class Statistics:
+    """Summary statistics as a codebook publishes them."""
+
+    n: float | None = None
+    mean: float | None = None
+    sd: float | None = None
+    median: float | None = None
+    min: float | None = None
+    max: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Profile:
+    """The values of a variable in brief. Kind, mean, sd and quantiles leave out missing codes."""
+
+    kind: Kind
+    rows: int
+    valid: int
+    # Rows per code, missing codes included. Unless `complete`, the missing codes and the commonest others.
+    counts: Mapping[str, int] = field(default_factory=dict)
+    complete: bool = True
+    whole: bool = False  # every valid value is an integer
+    mean: float | None = None
+    sd: float | None = None
+    quantiles: tuple[float, ...] = ()  # at QUANTILES
+
+
+@dataclass(frozen=True, slots=True)
+class Variable:
+    """A column of a source. A reader leaves `source` empty when its file does not name one."""
+
+    source: str
+    name: str
+    label: str = ""
+    levels: Mapping[str, str] = field(default_factory=dict)  # code to label
+    # What the file itself declares missing, whatever the label says: SPSS user-missing values, SAS and Stata tags.
+    missing: tuple[str, ...] = ()
+    missing_ranges: tuple[tuple[float, float], ...] = ()
+    unit: str = ""
+    question: str = ""
+    time: str = ""
+    identifier: bool = False
+    statistics: Statistics | None = None
+    profile: Profile | None = None  # absent when the source has no rows for it
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.source, self.name
+
+
+def code_text(value: object) -> str:
+    """The one spelling of a code: text as it is, and whole numbers without a decimal point."""
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**63:
+        return str(int(value))
+    return str(value)

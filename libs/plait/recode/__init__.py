@@ -1,0 +1,1 @@
+"""Rules: how the values of a source become the values of a concept."""

@@ -1,0 +1,1 @@
+"""The steps of the job, each a function from artifacts to an artifact."""
