@@ -15,7 +15,7 @@ class GraphSettings:
     positive_margin: float = 0.7  # 1 is no margin
     negative_margin: float = 0.0  # -1 is no margin
     banlist: bool = True
-    top: int = 20  # nearest nodes looked at for each variable
+    top: int = 20  # nearest variables taken for each variable
     seed: int = 0
     epochs: int = 150  # an epoch takes every node as an anchor once
     batch_size: int = 0  # anchors per step; 0 is all of them, so that an epoch is one step

@@ -17,7 +17,12 @@ def embed(
     variables: Sequence[Variable], encode: Encode, settings: GraphSettings, progress: Progress = silent
 ) -> Vectors:
     """A unit vector for each variable, by the paper's method."""
-    return embed_nodes(variables, encode, settings, progress)[: len(variables)]
+    if not variables:
+        return np.zeros((0, settings.dimension), dtype=np.float32)
+    from plait.matching.hgnn.geometric import GeometricConvolution
+    from plait.matching.hgnn.training import train
+
+    return train(build_graph(variables, encode), settings, GeometricConvolution, progress)[: len(variables)]
 
 
 def propose(
@@ -41,21 +46,8 @@ def propose(
     if not len(rows):
         return vectors, pl.DataFrame(schema={"a": pl.Int64, "b": pl.Int64, "score": pl.Float32})
     remaining = [variables[row] for row in rows]
-    nodes = embed_nodes(remaining, encode, settings, progress)
-    vectors[rows] = nodes[: len(rows)]
-    pairs = name_pairs(remaining, nodes, settings)
+    vectors[rows] = embed(remaining, encode, settings, progress)
+    pairs = name_pairs(remaining, vectors[rows], settings)
     pairs = pairs.with_columns(a=rows[pairs["a"].to_numpy()], b=rows[pairs["b"].to_numpy()])
     new = [frozenset((names[a], names[b])) not in seen for a, b, _ in pairs.iter_rows()]
     return vectors, pairs.filter(pl.Series(new, dtype=pl.Boolean))
-
-
-def embed_nodes(
-    variables: Sequence[Variable], encode: Encode, settings: GraphSettings, progress: Progress = silent
-) -> Vectors:
-    """A unit vector for each node of the paper's graph, variables first."""
-    if not variables:
-        return np.zeros((0, settings.dimension), dtype=np.float32)
-    from plait.matching.hgnn.geometric import GeometricConvolution
-    from plait.matching.hgnn.training import train
-
-    return train(build_graph(variables, encode), settings, GeometricConvolution, progress)
