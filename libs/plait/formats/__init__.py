@@ -1,1 +1,8 @@
-"""Readers and writers of data files and codebooks."""
+"""Files in and out: data tables, codebooks, and the sheets that people edit."""
+
+from plait.formats.codebook import read_codebook
+from plait.formats.files import table_name
+from plait.formats.sheets import read_sheet, write_sheet
+from plait.formats.tables import read_table, store_frame
+
+__all__ = ["read_codebook", "read_sheet", "read_table", "store_frame", "table_name", "write_sheet"]

@@ -1,0 +1,78 @@
+"""Any data file or frame, to typed Parquet and a list of its variables."""
+
+from collections import deque
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from plait.domain.variable import Variable
+from plait.formats.columns import BATCH_CELLS, store_columns
+from plait.formats.delimited import Delimited, open_delimited, rewrite
+from plait.formats.files import format_of, unpacked
+from plait.formats.frames import FRAME, as_polars, polars_errors, scan_parquet
+from plait.formats.layout import HEAD_ROWS, Row, body, check_last_row, check_names, find_header
+from plait.formats.statistical import store_statistical
+from plait.formats.workbook import Worksheet, open_worksheet
+
+
+def read_table(path: Path, parquet: Path) -> list[Variable]:
+    """Write the rows of a data file to `parquet`, and return its variables in file order.
+
+    Every column becomes Int64, Float64, String, Date or Datetime. Large files stream, through temporary files
+    beside `parquet`.
+    """
+    kind, where = format_of(path), str(path)
+    with unpacked(path, parquet.parent) as (plain, scratch), polars_errors(where):
+        if kind == "parquet":
+            return _store_typed(scan_parquet(plain), parquet, where)
+        if kind == "text":
+            return _store_grid(open_delimited(plain, where), parquet, scratch, where)
+        if kind == "excel":
+            return _store_grid(open_worksheet(plain, where), parquet, scratch, where)
+        return store_statistical(plain, kind, parquet, scratch, where)
+
+
+def store_frame(frame: Any, parquet: Path) -> list[Variable]:
+    """`read_table` for a Polars DataFrame or LazyFrame, or a pandas frame."""
+    with polars_errors(FRAME):
+        return _store_typed(as_polars(frame), parquet, FRAME)
+
+
+def _store_typed(frame: pl.DataFrame | pl.LazyFrame, parquet: Path, where: str) -> list[Variable]:
+    names = [name.strip() for name in frame.collect_schema()]
+    if names[:1] == [""]:
+        names[0] = "column_1"
+    check_names(dict(enumerate(names)), where)
+    store_columns(frame, names, parquet, where, "declared")
+    return [Variable("", name) for name in names]
+
+
+def _store_grid(grid: Delimited | Worksheet, parquet: Path, scratch: Path, where: str) -> list[Variable]:
+    header = find_header(list(islice(grid.rows(), HEAD_ROWS)), where)
+    names = list(header.names.values())
+    ending: deque[tuple[int, Row]] = deque(enumerate(body(grid.rows(), header, where), start=1), maxlen=2)
+    rows = ending[-1][0] if ending else 0
+    if len(ending) == 2:
+        check_last_row(ending[0][1], ending[1][1], where)
+    separator = grid.separator if isinstance(grid, Delimited) else ","
+
+    def store(frame: pl.LazyFrame) -> bool:
+        """False if Polars does not find the rows that were checked."""
+        if rows * len(names) <= BATCH_CELLS:
+            whole = frame.collect()
+            if whole.height == rows:
+                store_columns(whole, names, parquet, where, "untyped", separator)
+            return whole.height == rows
+        store_columns(frame, names, parquet, where, "untyped", separator)
+        return bool(scan_parquet(parquet).select(pl.len()).collect().item() == rows)
+
+    # Polars reads a plain file in place. One with empty rows, stray quotes or old line ends is first made plain.
+    try:
+        done = isinstance(grid, Delimited) and not grid.spaced and store(grid.scan(header))
+    except pl.exceptions.PolarsError:
+        done = False
+    if not done and not store(rewrite(body(grid.rows(), header, where), header, scratch / "plain.csv")):
+        raise pl.exceptions.ShapeError
+    return [Variable("", name) for name in names]
