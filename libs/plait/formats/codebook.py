@@ -55,6 +55,8 @@ def _statistics(sheet: pl.DataFrame, where: str) -> list[Statistics | None]:
     if not names:
         return [None] * sheet.height
     number = f"{numerals.pattern(False)}|{numerals.pattern(True)}"
+    # A top-coded figure (>89, as dbGaP gives ages) does not say what the statistic is.
+    sheet = sheet.with_columns(pl.col(names).str.replace(r"^[<>]=? ?[-0-9.,]+$", ""))
     for name in names:
         cells = pl.col(name)
         wrong = sheet.filter(~cells.str.contains(number), ~cells.str.to_lowercase().is_in(["", *numerals.BLANKS]))
