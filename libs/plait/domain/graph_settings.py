@@ -17,9 +17,9 @@ class GraphSettings:
     banlist: bool = True
     top: int = 20  # nearest variables taken for each variable
     seed: int = 0
-    epochs: int = 150  # an epoch takes every node as an anchor once
+    epochs: int = 100  # an epoch takes every node as an anchor once
     batch_size: int = 0  # anchors per step; 0 is all of them, so that an epoch is one step
-    learning_rate: float = 0.005
+    learning_rate: float = 0.001
 
     def __post_init__(self) -> None:
         for name, least in (

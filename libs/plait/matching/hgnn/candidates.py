@@ -42,7 +42,7 @@ def _top(vectors: Vectors, banlist: Banlist[Rows], settings: GraphSettings) -> I
             scores, nearest = index.search(vectors[rows], count)
             allowed = (nearest >= 0) & (nearest != rows[:, None])
             if settings.banlist:
-                allowed &= np.logical_not(banlist.bans(rows[:, None], nearest))
+                allowed &= ~banlist.bans(rows[:, None], nearest)
             found.append(allowed.sum(axis=1))
             row, place = np.nonzero(allowed & (allowed.cumsum(axis=1) <= settings.top))
             a, b = np.sort([rows[row], nearest[row, place]], axis=0)

@@ -1,22 +1,77 @@
-"""The graph embedding that the default linker weighs among its other evidence."""
+"""The graph embedding that the default linker weighs among its other evidence: a smaller graph, briefly trained."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 
 from plait.domain.encoding import Encode, Vectors
 from plait.domain.graph_settings import GraphSettings
 from plait.domain.progress import Progress, silent
 from plait.domain.variable import Variable
-from plait.matching.hgnn.graph import build_graph
+from plait.matching.hgnn.banlist import Banlist, Rows, build_banlist, numbered
+from plait.matching.hgnn.graph import (
+    Graph,
+    Item,
+    assemble,
+    description,
+    join_items,
+    name_words,
+    same_name_edges,
+    word_items,
+)
+
+_SETTINGS = GraphSettings(walk_steps=2, dimension=128, epochs=30)
+# The mean of a few labels is mostly the labels themselves, so it is shrunk as if there were this many more at zero.
+_CENTRING_PRIOR = 20
 
 
 def graph_evidence(variables: Sequence[Variable], encode: Encode, seed: int, progress: Progress = silent) -> Vectors:
-    """A unit vector for each variable."""
-    settings = GraphSettings(seed=seed, epochs=40, learning_rate=0.01)
+    """A unit vector for each variable. Only descriptions are encoded, and torch-geometric is not imported."""
     if not variables:
-        return np.zeros((0, settings.dimension), dtype=np.float32)
+        return np.zeros((0, _SETTINGS.dimension), dtype=np.float32)
     from plait.matching.hgnn.network import Convolution
     from plait.matching.hgnn.training import train
 
-    return train(build_graph(variables, encode), settings, Convolution, progress)[: len(variables)]
+    nodes = numbered((v.name.casefold(), v.label, _level_set(v)) for v in variables)
+    graph = _definition_graph(variables, nodes, encode)
+    return train(graph, replace(_SETTINGS, seed=seed), Convolution, progress)[nodes]
+
+
+def _definition_graph(variables: Sequence[Variable], nodes: Rows, encode: Encode) -> Graph:
+    """One node for all variables of one definition. No sources: as hubs they draw unlike variables together."""
+    firsts = np.unique(nodes, return_index=True)[1]
+    definitions = [variables[row] for row in firsts]
+    items, edges = join_items(map(_items, definitions))
+
+    descriptions = [description(v) for v in definitions]
+    text_rows = numbered(descriptions)
+    texts = encode(list(dict.fromkeys(descriptions)))
+    texts = _unit(texts - texts.sum(axis=0) / (len(texts) + _CENTRING_PRIOR))
+    # An item means what its variables mean, which also spares encoding the vocabulary.
+    definition, item = np.array(edges, dtype=np.int64).reshape(-1, 2).T
+    uses = sparse.csr_array(
+        (np.ones(len(edges), np.float32), (item - len(firsts), text_rows[definition])), (len(items), len(texts))
+    )
+    features = np.concatenate([texts, _unit(uses @ texts)])
+
+    edges += [(nodes[a], nodes[b]) for a, b in same_name_edges(variables)]
+    banlist = build_banlist(variables)
+    feature_rows = np.r_[text_rows, len(texts) : len(features)]
+    return assemble(Banlist(banlist.names[firsts], banlist.sources[firsts]), edges, features, feature_rows)
+
+
+def _items(variable: Variable) -> list[Item]:
+    # One node for the whole set of levels, or a long list of levels would drown the label.
+    levels = [("levels", _level_set(variable))] if variable.levels else []
+    return [*word_items(f"{variable.label} {name_words(variable)}"), *levels]
+
+
+def _level_set(variable: Variable) -> str:
+    return "\n".join(sorted(label.casefold() for label in variable.levels.values()))
+
+
+def _unit(vectors: Vectors) -> Vectors:
+    unit: Vectors = vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-9)
+    return unit

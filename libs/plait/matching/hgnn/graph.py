@@ -14,9 +14,7 @@ from plait.matching.hgnn.banlist import Banlist, Rows, build_banlist, numbered
 
 _WORD = re.compile(r"[^\W_]+")
 _NAME_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W\d])(?=\d)|(?<=\d)(?=[^\W\d])")
-_COMMON = frozenset(
-    ("an", "and", "are", "as", "at", "by", "for", "from", "in", "is", "of", "on", "or", "the", "to", "was", "with")
-)
+_COMMON = frozenset(_WORD.findall("an and are as at by for from in is of on or the to was with"))
 
 # What a variable is joined to: the kind of node and its text.
 Item = tuple[str, str]
@@ -38,26 +36,25 @@ class Graph:
 
 
 def build_graph(variables: Sequence[Variable], encode: Encode) -> Graph:
-    items, edges = join_items([*label_items(v), *level_items(v), ("source", v.source)] for v in variables)
+    items, edges = join_items([*word_items(description(v)), *level_items(v), ("source", v.source)] for v in variables)
     sources = [node for (kind, _), node in items.items() if kind == "source"]
     edges += pairwise(sources)
     edges += same_name_edges(variables)
     texts = [description(v) for v in variables] + [_year(text) if kind == "source" else text for kind, text in items]
-    return assemble(variables, edges, encode(list(dict.fromkeys(texts))), numbered(texts))
+    return assemble(build_banlist(variables), edges, encode(list(dict.fromkeys(texts))), numbered(texts))
 
 
-def assemble(
-    variables: Sequence[Variable], edges: Sequence[tuple[int, int]], features: Vectors, feature_rows: Rows
-) -> Graph:
+def assemble(banlist: Banlist[Rows], edges: Sequence[tuple[int, int]], features: Vectors, feature_rows: Rows) -> Graph:
+    """The graph whose variables are the rows of the banlist."""
     nodes = len(feature_rows)
     ends = np.array(edges, dtype=np.int64).reshape(-1, 2)
     a, b = ends[ends[:, 0] != ends[:, 1]].T
     adjacency = sparse.csr_array((np.ones(2 * len(a), np.float32), (np.r_[a, b], np.r_[b, a])), shape=(nodes, nodes))
     adjacency.data[:] = 1  # repeated edges were summed
-    names, sources = build_banlist(variables)
-    others = (0, nodes - len(variables))
-    banlist = Banlist(np.pad(names, others), np.pad(sources, (others, (0, 0))))
-    return Graph(len(variables), adjacency, features, feature_rows, banlist)
+    variables = len(banlist.names)
+    others = (0, nodes - variables)
+    padded = Banlist(np.pad(banlist.names, others), np.pad(banlist.sources, (others, (0, 0))))
+    return Graph(variables, adjacency, features, feature_rows, padded)
 
 
 def join_items(items_by_variable: Iterable[list[Item]]) -> tuple[dict[Item, int], list[tuple[int, int]]]:
@@ -80,20 +77,24 @@ def same_name_edges(variables: Sequence[Variable]) -> Iterator[tuple[int, int]]:
 
 
 def description(variable: Variable) -> str:
-    return variable.label or " ".join(_WORD.findall(_NAME_BREAK.sub(" ", variable.name))).casefold() or variable.name
+    return variable.label or name_words(variable) or variable.name
 
 
-def label_items(variable: Variable) -> list[Item]:
-    return [("word", word) for word in stems(description(variable)) if len(word) > 1 and word not in _COMMON]
+def name_words(variable: Variable) -> str:
+    return " ".join(_WORD.findall(_NAME_BREAK.sub(" ", variable.name))).casefold()
+
+
+def word_items(text: str) -> list[Item]:
+    return [("word", word) for word in _stems(text) if len(word) > 1 and word not in _COMMON]
 
 
 def level_items(variable: Variable) -> list[Item]:
     """Each level's name, and each word of it. Common words stay: "no" is what a level says."""
     names = (" ".join(label.casefold().split()) for label in variable.levels.values())
-    return [("level", text) for name in names if name for text in (name, *stems(name))]
+    return [("level", text) for name in names if name for text in (name, *_stems(name))]
 
 
-def stems(text: str) -> list[str]:
+def _stems(text: str) -> list[str]:
     """The words of a text without a final "s". "Yes" keeps its own, and the "s" of "mother's" goes."""
     words = _WORD.findall(text.casefold())
     return [word if word == "yes" or word in _COMMON else word.removesuffix("s") for word in words if word != "s"]

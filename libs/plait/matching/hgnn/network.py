@@ -46,7 +46,7 @@ class Network(nn.Module):
 
     def forward(self) -> Tensor:
         vectors: Tensor = self.second(self.first(self._features).relu())
-        return vectors * (torch.linalg.vecdot(vectors, vectors) + 1e-20).rsqrt()[:, None]
+        return vectors * ((vectors * vectors).sum(dim=1, keepdim=True) + 1e-20).rsqrt()
 
 
 def _normalized(adjacency: sparse.csr_array) -> sparse.csr_array:

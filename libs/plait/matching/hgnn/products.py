@@ -17,13 +17,13 @@ class SparseMatrix:
         self.transpose = _csr(matrix.T.tocsr(), device)
 
     def __matmul__(self, dense: Tensor) -> Tensor:
-        product: Tensor = _SparseProduct.apply(dense, self)  # type: ignore[no-untyped-call]
+        product: Tensor = _SparseProduct.apply(dense, self)
         return product
 
 
 def pair_products(vectors: Tensor, anchors: Tensor, partners: Tensor) -> Tensor:
     """The inner product of each anchor's vector with those in its row of partners."""
-    products: Tensor = _PairProducts.apply(vectors, anchors, partners)  # type: ignore[no-untyped-call]
+    products: Tensor = _PairProducts.apply(vectors, anchors, partners)
     return products
 
 

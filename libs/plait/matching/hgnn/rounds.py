@@ -45,7 +45,7 @@ def propose(
     vectors = np.zeros((len(variables), settings.dimension), dtype=np.float32)
     if not len(rows):
         return vectors, pl.DataFrame(schema={"a": pl.Int64, "b": pl.Int64, "score": pl.Float32})
-    remaining = [variables[row] for row in rows]
+    remaining = [variables[row] for row in rows.tolist()]
     vectors[rows] = embed(remaining, encode, settings, progress)
     pairs = name_pairs(remaining, vectors[rows], settings)
     pairs = pairs.with_columns(a=rows[pairs["a"].to_numpy()], b=rows[pairs["b"].to_numpy()])

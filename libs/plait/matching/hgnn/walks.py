@@ -44,7 +44,7 @@ class Sampler:
             anchors = torch.cat([self._order(size) for _ in range(epochs)])
             partners = torch.cat([self.walks(anchors), self.negatives(anchors)], dim=1)
             for epoch_anchors, epoch_partners in zip(anchors.chunk(epochs), partners.chunk(epochs), strict=True):
-                yield from zip(epoch_anchors.split(size), epoch_partners.split(size), strict=True)
+                yield from zip(torch.split(epoch_anchors, size), torch.split(epoch_partners, size), strict=True)
 
     def walks(self, anchors: Tensor) -> Tensor:
         path = [anchors, anchors]
