@@ -19,13 +19,12 @@ _TEXTS = ("source", "variable", "label", "levels", "unit", "question", "time")
 _STATISTICS = tuple(field.name for field in fields(Statistics))
 
 # A pair starts after a separator only if a code follows, so labels may hold separators: 1=Yes, daily; 2=No
-_CODE = r"[^=;|\n]+?"
-_PAIR_STYLES = (
-    (re.compile(rf"[;|\n]\s*(?={_CODE}(?<![<>])=)"), "="),
-    (re.compile(r"[;|\n]\s*(?=[-.\w]+\s*:)"), ":"),
-    (re.compile(r"[|\n]\s*(?=[-.\w]+\s*,)"), ","),  # REDCap
+_PAIR_STYLES = (  # what starts a pair, what comes between pairs, what comes between code and label
+    (r"[-.\w]+\s*:", r"[;|\n]", ":"),
+    (r"[-.\w]+\s*,", r"[|\n]", ","),  # REDCap
+    (r"[^=;|\n]+?(?<![<>\s])\s*=", r"[;|\n]", "="),
 )
-_COMMA_BEFORE_PAIR = re.compile(r",\s*(?=[-.\w]+\s*=)")
+_LOOSE_PAIRS = re.compile(r",\s*(?=[-.\w]+\s*=)|(?<![\s=])\s+(?=-?\d+\s*=)")  # 1=Yes, 2=No or 1=Yes 2=No
 
 
 def read_codebook(source: Any) -> list[Variable]:
@@ -33,6 +32,14 @@ def read_codebook(source: Any) -> list[Variable]:
     where = place(source)
     sheet = read_cells(source, ["variable"], short_rows=False)
     texts = sheet.select("line", *(pl.col(name) if name in sheet else pl.lit("").alias(name) for name in _TEXTS))
+    # R writes NA for an empty cell, but sodium is NA too.
+    texts = texts.with_columns(
+        pl.col("unit", "question", "time").replace("NA", ""),
+        pl.when(pl.col("label") == "NA", pl.col("variable").str.to_uppercase() != "NA")
+        .then(pl.lit(""))
+        .otherwise("label")
+        .alias("label"),
+    )
     parsed: dict[str, dict[str, str]] = {"": {}}
     found: dict[tuple[str, str], tuple[int, Variable]] = {}
     for row, statistics in zip(texts.iter_rows(), _statistics(sheet, where), strict=True):
@@ -64,7 +71,7 @@ def _statistics(sheet: pl.DataFrame, where: str) -> list[Statistics | None]:
             raise InputError(f"{where}, line {wrong['line'][0]}: the cell under {name!r} is not a number.")
     # These columns are known to be numbers: a leading zero marks no code, and a comma no list.
     seen = {name: flags & ~Seen.CODE for name, flags in zip(names, survey([sheet[n] for n in names]), strict=True)}
-    table = conventions(seen, separator="\t")
+    table = conventions(seen, separator=";" if any(flags & Seen.COMMA for flags in seen.values()) else ",")
     numbers = sheet.select(
         reading(flags, table, False, f"{where}, column {name!r}")(pl.col(name)).cast(pl.Float64, strict=False)
         for name, flags in seen.items()
@@ -99,11 +106,11 @@ def _json_pairs(text: str, where: str) -> Iterable[tuple[str, str]]:
 
 def _text_pairs(text: str, where: str) -> Iterable[tuple[str, str]]:
     text = text.strip(";| \n")
-    for between, within in _PAIR_STYLES:
-        if re.match(rf"{_CODE if within == '=' else r'[-.0-9A-Za-z_]+ *'}(?<![<>]){within}", text):
-            parts = between.split(text)
+    for start, between, within in _PAIR_STYLES:
+        if re.match(start, text):
+            parts = re.split(rf"{between}\s*(?={start})", text)
             if len(parts) == 1 and within == "=":
-                parts = _COMMA_BEFORE_PAIR.split(text)
+                parts = _LOOSE_PAIRS.split(text)
             if len(parts) > 1 or within == "=":
                 return [(code, label) for code, _, label in (part.partition(within) for part in parts)]
     raise InputError(f"{where}: 'levels' is neither JSON nor pairs like 1=Yes; 2=No.")

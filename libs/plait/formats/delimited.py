@@ -46,11 +46,14 @@ class Delimited:
                 cause = "a quoted cell does not end properly. The file is cut short, or a quote inside is not doubled."
             raise InputError(f"{self.where}, line {line}: {cause}") from None
 
+    def scannable(self, header: Header) -> bool:
+        return not self.spaced and not any("\n" in cell or "\r" in cell for cell in header.cells)
+
     def scan(self, header: Header) -> pl.LazyFrame:
-        return scan_text(self.path, header, self.separator, skip_lines=header.line)
+        return _scan(self.path, header, self.separator, skip_lines=header.line)
 
 
-def scan_text(path: Path, header: Header, separator: str = ",", skip_lines: int = 0) -> pl.LazyFrame:
+def _scan(path: Path, header: Header, separator: str = ",", skip_lines: int = 0) -> pl.LazyFrame:
     """The named columns as text. They are called by position, because Polars gives some names a meaning."""
     frame = pl.scan_csv(
         path,
@@ -70,7 +73,7 @@ def rewrite(rows: Iterable[Row], header: Header, path: Path) -> pl.LazyFrame:
     with path.open("w", encoding="utf-8", newline="") as stream:
         writer = csv.writer(stream, quoting=csv.QUOTE_ALL, lineterminator="\n")
         writer.writerows(cells[:width] + [""] * (width - len(cells)) for _, cells in rows)
-    return scan_text(path, header)
+    return _scan(path, header)
 
 
 def open_delimited(path: Path, where: str) -> Delimited:

@@ -47,6 +47,8 @@ def as_polars(frame: Any) -> pl.DataFrame | pl.LazyFrame:
 def _from_pandas(column: Any) -> pl.Series:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
         return pl.Series(column.to_numpy())
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind == "M":
+        return pl.Series(column.to_numpy().astype("datetime64[us]"))
     absent = column.isna().tolist()
     series = _from_values([None if gone else value for value, gone in zip(column.tolist(), absent, strict=True)])
     return series.cast(pl.Float32) if str(column.dtype) in ("Float32", "float[pyarrow]") else series
@@ -56,8 +58,8 @@ def _from_values(values: Sequence[object]) -> pl.Series:
     kinds = {type(value) for value in values if value is not None}
     if kinds <= {str}:
         return pl.Series(values, dtype=pl.String)
-    if kinds == {float}:
-        return pl.Series(values, dtype=pl.Float64)
+    if kinds in ({float}, {float, int}):
+        return pl.Series(values, dtype=pl.Float64, strict=False)
     if len(kinds) == 1 and not issubclass(next(iter(kinds)), int | datetime | date):
         return pl.Series(values, strict=False)
     # Mixed values, integers of any size and dates in any zone are all read back from their text without loss.

@@ -11,6 +11,8 @@ from plait.domain.errors import InputError
 from plait.formats import dates, numerals
 from plait.formats.spelling import Seen
 
+Convert = Callable[[pl.Expr], pl.Expr]
+
 _TEXT = Seen.WORD | Seen.CODE | Seen.LIST | Seen.TRUTH
 
 
@@ -20,17 +22,19 @@ class Conventions:
 
     decimal_comma: bool | None
     day_first: bool | None
-    semicolons: bool
+    separator: str
 
 
 def conventions(columns: Mapping[str, Seen], separator: str) -> Conventions:
-    numbers = reduce(or_, (seen for seen in columns.values() if not seen & (Seen.CODE | Seen.LIST)), Seen(0))
+    # Decimal commas are expected where commas do not separate cells. Elsewhere they need stronger proof.
+    expected = separator != ","
+    unfit = Seen.CODE | Seen.LIST if expected else _TEXT
+    numbers = reduce(or_, (seen for seen in columns.values() if not seen & unfit), Seen(0))
     everything = reduce(or_, columns.values(), Seen(0))
-    comma = Seen.COMMA if separator in ";\t" else Seen.COMMA_UNLIKE_LIST
     return Conventions(
-        decimal_comma=_which(numbers, comma, Seen.POINT),
+        decimal_comma=_which(numbers, Seen.COMMA if expected else Seen.COMMA_UNLIKE_LIST, Seen.POINT),
         day_first=_which(everything, Seen.DAY_FIRST, Seen.MONTH_FIRST),
-        semicolons=separator == ";",
+        separator=separator,
     )
 
 
@@ -42,10 +46,12 @@ def trim(text: pl.Expr) -> pl.Expr:
     return text.str.strip_chars().replace("", None)
 
 
-def reading(seen: Seen, table: Conventions, declared: bool, where: str) -> Callable[[pl.Expr], pl.Expr]:
+def reading(seen: Seen, table: Conventions, declared: bool, where: str) -> Convert:
     """How to convert a column. Text that its file `declared` as text is converted only if no spelling is lost."""
-    convert: Callable[[pl.Expr], pl.Expr] | None = None
-    if declared and seen & (Seen.STYLED | Seen.EITHER_FIRST):
+    if seen == Seen.NUMBER:  # most columns of a survey
+        return _integers
+    convert: Convert | None = None
+    if declared and seen & Seen.STYLED:
         pass
     elif seen & ~(Seen.PADDED | Seen.BLANK) == Seen.TRUTH:
         convert = _truth
@@ -58,14 +64,19 @@ def reading(seen: Seen, table: Conventions, declared: bool, where: str) -> Calla
     return convert or (lambda text: text)
 
 
+def _integers(text: pl.Expr) -> pl.Expr:
+    return text.cast(pl.Int64, strict=False)
+
+
 def _truth(text: pl.Expr) -> pl.Expr:
     lower = text.str.to_lowercase()
     return pl.when(lower.is_in(["true", "false"])).then(lower).otherwise(text)
 
 
-def _numbers(seen: Seen, table: Conventions, declared: bool, where: str) -> Callable[[pl.Expr], pl.Expr] | None:
+def _numbers(seen: Seen, table: Conventions, declared: bool, where: str) -> Convert | None:
     if seen & (_TEXT | Seen.DATE):
-        if not table.decimal_comma or seen & (Seen.CODE | Seen.LIST):
+        commas = table.decimal_comma or (table.separator == ";" and seen & Seen.COMMA)
+        if declared or not commas or seen & (Seen.CODE | Seen.LIST | Seen.POINT):
             return None
         number = numerals.pattern(comma=True)
         return lambda text: pl.when(text.str.contains(number)).then(numerals.plain(text, True)).otherwise(text)
@@ -75,7 +86,7 @@ def _numbers(seen: Seen, table: Conventions, declared: bool, where: str) -> Call
         return None
     fraction = seen & (Seen.FRACTION_BY_COMMA if comma else Seen.FRACTION_BY_POINT)
     if not fraction and not seen & Seen.STYLED and not comma:
-        return lambda text: text.cast(pl.Int64, strict=False)
+        return _integers
     if fraction and not seen & (Seen.GROUPED | Seen.BLANK) and not comma:
         return lambda text: text.cast(pl.Float64)
     parse = numerals.to_float if fraction else numerals.to_integer
@@ -85,14 +96,16 @@ def _numbers(seen: Seen, table: Conventions, declared: bool, where: str) -> Call
 def _decimal_comma(seen: Seen, table: Conventions, where: str) -> bool | None:
     """Whether a column of numbers has decimal commas; None if its commas more likely list several answers."""
     if seen & Seen.COMMA:
-        if not seen & Seen.COMMA_UNLIKE_LIST and not table.decimal_comma:
-            return None
         if seen & Seen.POINT:
             raise InputError(f"{where}: has both decimal points and decimal commas. Use one of them.")
-        return True
+        return True if table.decimal_comma or table.separator == ";" else None
     if seen & Seen.POINT or not seen & (Seen.POINT_OR_GROUP | Seen.COMMA_OR_GROUP):
         return False
-    if table.decimal_comma is None and (seen & Seen.COMMA_OR_GROUP or table.semicolons):
+    if table.decimal_comma is None:
+        doubtful = bool(seen & Seen.COMMA_OR_GROUP) or table.separator == ";"
+    else:
+        doubtful = table.decimal_comma and table.separator == "," and bool(seen & Seen.POINT_OR_GROUP)
+    if doubtful:
         raise InputError(
             f"{where}: nothing shows whether the mark before the last three digits is a decimal mark or groups "
             "thousands. Save the file with commas between cells, decimal points and no thousands separators."
@@ -100,7 +113,7 @@ def _decimal_comma(seen: Seen, table: Conventions, where: str) -> bool | None:
     return bool(table.decimal_comma)
 
 
-def _dates(seen: Seen, table: Conventions, where: str) -> Callable[[pl.Expr], pl.Expr]:
+def _dates(seen: Seen, table: Conventions, where: str) -> Convert:
     day_first = _which(seen, Seen.DAY_FIRST, Seen.MONTH_FIRST)
     if day_first is None and seen & Seen.DAY_FIRST:
         raise InputError(f"{where}: some dates put the day first and some the month. Write them as YYYY-MM-DD.")

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from plait.domain.errors import InputError
+from plait.formats.numerals import BLANKS
 
 # A row's cells, and the line of the file on which it starts.
 Row = tuple[int, list[str]]
@@ -13,7 +14,6 @@ HEAD_ROWS = 60
 MAX_COLUMNS = 120_000  # Stata/MP's own limit
 
 _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*")
-_MEASURED = re.compile(r"[-+]?\d*[.,]\d+|0|-\d+")
 _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 _RULE = re.compile(r"[-=_*]{3,}[-=_*\s]*")
 
@@ -72,7 +72,8 @@ def find_header(head: Sequence[Row], where: str, known: Sequence[str] = ()) -> H
     names = {position: cell.strip() for position, cell in enumerate(cells) if cell.strip()}
     below = rows[index + 1 :]
     if not known:
-        _check_is_header(rows[index], below, after_title=index > 0 and rows[index - 1][0] == line - 1, where=where)
+        _check_is_header(rows[index], below, where)
+        _check_one_header(below, where)
     if 0 not in names and any(row[0].strip() for _, row in below):
         names = {0: "column_1", **names}  # row names, as R and pandas write them
     check_names(names, f"{where}, line {line}")
@@ -89,28 +90,44 @@ def _first_spanning(rows: Sequence[Row]) -> int:
     usual = sorted(extents)[len(extents) * 3 // 4]
     for index, (_, cells) in enumerate(rows):
         filled = _filled(cells)
-        comment = filled[0].startswith("#") and len(cells) != len(rows[-1][1])
+        comment = filled[0].startswith("##") or (filled[0].startswith("#") and len(cells) != len(rows[-1][1]))
         if not comment and (extents[index] >= usual or len(filled) > 2):
             return index
     return 0
 
 
-def _check_is_header(header: Row, below: Sequence[Row], after_title: bool, where: str) -> None:
+def _words_above_numbers(cells: list[str], below: Sequence[Row], at_least: int) -> set[str]:
+    words = set()
+    for position, cell in enumerate(cells):
+        if _is_value(cell) and not is_number(cell):
+            column = [row[position] for _, row in below if position < len(row) and _is_value(row[position])]
+            if len(column) >= at_least and all(map(is_number, column)):
+                words.add(cell.strip())
+    return words
+
+
+def _is_value(cell: str) -> bool:
+    return cell.strip().lower() not in ("", *BLANKS)
+
+
+def _check_is_header(header: Row, below: Sequence[Row], where: str) -> None:
+    """Without a header, the first person would be lost. Numbers can be names too: of years, or of questions."""
     line, cells = header
-    names = _filled(cells)
-    numbers = [name for name in names if is_number(name)]
-    if len(numbers) == len(names) or (after_title and numbers) or any(map(_MEASURED.fullmatch, numbers[:1])):
-        raise InputError(f"{where}, line {line}: holds values where column names should be. Name every column.")
-    if len(below) < 3 or any(map(is_number, below[0][1])):
+    numbers = [name for name in _filled(cells) if is_number(name)]
+    if not numbers or _words_above_numbers(cells, below, at_least=1):
         return
-    # A second header would pass for a person and turn every column of numbers into text.
-    second, *rest = (row for _, row in below)
-    words = 0
-    for position, cell in enumerate(second):
-        column = [row[position] for row in rest if position < len(row) and row[position].strip()]
-        if len(column) >= 2 and all(map(is_number, column)) and cell.strip().upper() not in ("", "NA", ".", "N/A"):
-            words += 1
-    if words >= 2 or (words and any(cell.strip().startswith(("(", "[")) for cell in second)):
+    years = all(re.fullmatch(r"(19|20)\d\d", name) for name in numbers)
+    counting = any(numbers == [str(start + step) for step in range(len(numbers))] for start in (0, 1))
+    if is_number(cells[0]) or len(numbers) < 2 or not (years or counting):
+        raise InputError(f"{where}, line {line}: holds values where column names should be. Name every column.")
+
+
+def _check_one_header(below: Sequence[Row], where: str) -> None:
+    """A second header would pass for a person and turn every column of numbers into text."""
+    if not below or any(map(is_number, below[0][1])):
+        return
+    words = _words_above_numbers(below[0][1], below[1:], at_least=2)
+    if len(words) >= 2 or any(word.startswith(("(", "[")) for word in words):
         raise InputError(
             f"{where}, line {below[0][0]}: has words above columns of numbers, like a second header or a row "
             "of units. Keep one header row."
@@ -141,11 +158,9 @@ def body(rows: Iterable[Row], header: Header, where: str, short_rows: bool = Fal
         yield row
 
 
-def check_last_row(before: Row | None, last: Row, where: str) -> None:
+def check_last_row(before: Row, last: Row, where: str) -> None:
     """Refuse a total or a footnote, which would be counted as a person."""
     line, cells = last
-    if before is None:
-        return
     first, *rest = _filled(cells)
     total = _TOTAL.fullmatch(first) and rest and all(map(is_number, rest)) and first not in before[1]
     note = not rest and len(_filled(before[1])) > 2 and len(first.split()) > 2 and len(before[1][0].split()) == 1

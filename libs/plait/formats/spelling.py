@@ -86,7 +86,8 @@ def _number_flags() -> pl.Expr:
     point, comma = numerals.to_float(_VALUE, False), numerals.to_float(_VALUE, True)
     differ = point != comma
     has_comma = _VALUE.str.contains(",", literal=True)
-    too_long = _VALUE.str.contains(r"^[-+]?[0-9]{19,}(?:[.,]0+)?$") & _VALUE.cast(pl.Int64, strict=False).is_null()
+    unfit = _VALUE.cast(pl.Int64, strict=False).is_null()
+    too_long = _VALUE.str.contains(r"^[-+]?[0-9]{19,}(?:[.,]0+)?$") & unfit
     before, after = (_VALUE.str.extract(r"^([0-9]+),([1-9][0-9]?)$", part).cast(pl.Float64) for part in (1, 2))
     return _flag(Seen.NUMBER) + _flags(
         {
@@ -98,8 +99,8 @@ def _number_flags() -> pl.Expr:
             Seen.COMMA_UNLIKE_LIST: point.is_null() & ~(before < after).fill_null(False),
             Seen.POINT_OR_GROUP: differ & ~has_comma,
             Seen.COMMA_OR_GROUP: differ & has_comma,
-            Seen.FRACTION_BY_POINT: (point != point.floor()) | (point.abs() >= 2.0**63),
-            Seen.FRACTION_BY_COMMA: (comma != comma.floor()) | (comma.abs() >= 2.0**63),
+            Seen.FRACTION_BY_POINT: (point != point.floor()) | ((point.abs() >= 2.0**63) & unfit),
+            Seen.FRACTION_BY_COMMA: (comma != comma.floor()) | ((comma.abs() >= 2.0**63) & unfit),
         }
     )
 

@@ -1,6 +1,7 @@
 """SAS, Stata and SPSS files, with their labels and declared missing values."""
 
 import re
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -104,7 +105,8 @@ def _read(package: _Package, path: Path, where: str, **options: object) -> tuple
 
 
 def _chunks(package: _Package, path: Path, meta: Any, where: str) -> Iterator[list[Tagged]]:
-    step, done = batch_rows(len(meta.column_names)), 0
+    # A compressed file is unpacked from the top for each chunk, so chunks are as large as memory fairly allows.
+    step, done = 3 * batch_rows(len(meta.column_names)), 0
     while True:
         columns, part = _read(package, path, where, user_missing=True, row_offset=done, row_limit=step)
         rows = len(columns[meta.column_names[0]])
@@ -149,7 +151,12 @@ def _describe(name: str, meta: Any, tags: set[str]) -> Variable:
         label=(meta.column_names_to_labels.get(name) or "").strip(),
         levels=levels,
         missing=(*(_code(span["lo"], stored) for span in declared if span["lo"] == span["hi"]), *sorted(tags)),
-        missing_ranges=tuple((span["lo"], span["hi"]) for span in declared if span["lo"] != span["hi"]),
+        missing_ranges=tuple(
+            # SPSS's LOWEST and HIGHEST arrive as infinities, which JSON cannot hold.
+            (max(span["lo"], -sys.float_info.max), min(span["hi"], sys.float_info.max))
+            for span in declared
+            if span["lo"] != span["hi"]
+        ),
     )
 
 

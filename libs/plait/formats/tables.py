@@ -1,6 +1,7 @@
 """Any data file or frame, to typed Parquet and a list of its variables."""
 
 from collections import deque
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from plait.formats.columns import BATCH_CELLS, store_columns
 from plait.formats.delimited import Delimited, open_delimited, rewrite
 from plait.formats.files import format_of, unpacked
 from plait.formats.frames import FRAME, as_polars, polars_errors, scan_parquet
-from plait.formats.layout import HEAD_ROWS, Row, body, check_last_row, check_names, find_header
+from plait.formats.layout import HEAD_ROWS, Header, Row, body, check_last_row, check_names, find_header
 from plait.formats.statistical import store_statistical
 from plait.formats.workbook import Worksheet, open_worksheet
 
@@ -52,10 +53,7 @@ def _store_typed(frame: pl.DataFrame | pl.LazyFrame, parquet: Path, where: str) 
 def _store_grid(grid: Delimited | Worksheet, parquet: Path, scratch: Path, where: str) -> list[Variable]:
     header = find_header(list(islice(grid.rows(), HEAD_ROWS)), where)
     names = list(header.names.values())
-    ending: deque[tuple[int, Row]] = deque(enumerate(body(grid.rows(), header, where), start=1), maxlen=2)
-    rows = ending[-1][0] if ending else 0
-    if len(ending) == 2:
-        check_last_row(ending[0][1], ending[1][1], where)
+    rows, all_records = _check_rows(grid, header, where)
     separator = grid.separator if isinstance(grid, Delimited) else ","
 
     def store(frame: pl.LazyFrame) -> bool:
@@ -70,9 +68,26 @@ def _store_grid(grid: Delimited | Worksheet, parquet: Path, scratch: Path, where
 
     # Polars reads a plain file in place. One with empty rows, stray quotes or old line ends is first made plain.
     try:
-        done = isinstance(grid, Delimited) and not grid.spaced and store(grid.scan(header))
+        done = isinstance(grid, Delimited) and all_records and grid.scannable(header) and store(grid.scan(header))
     except pl.exceptions.PolarsError:
         done = False
     if not done and not store(rewrite(body(grid.rows(), header, where), header, scratch / "plain.csv")):
         raise pl.exceptions.ShapeError
     return [Variable("", name) for name in names]
+
+
+def _check_rows(grid: Delimited | Worksheet, header: Header, where: str) -> tuple[int, bool]:
+    """The number of records, and whether every row below the header is one."""
+    below = 0
+
+    def counted() -> Iterator[Row]:
+        nonlocal below
+        for row in grid.rows():
+            below += row[0] > header.line
+            yield row
+
+    ending = deque(enumerate(body(counted(), header, where), start=1), maxlen=2)
+    if len(ending) == 2:
+        check_last_row(ending[0][1], ending[1][1], where)
+    records = ending[-1][0] if ending else 0
+    return records, records == below
