@@ -96,6 +96,7 @@ def test_unusual_but_plain_tables(read, text, columns, rows):
         ("1,SECRET,34\n2,x,51\n", "line 1: holds values where column names"),
         ("SECRET,34,170\nS2,51,180\n", "line 1: holds values where column names"),
         ("id,h,w\n,cm,kg\n1,170,60\n2,180,70\n", "line 2: has words above columns of numbers"),
+        ("id,h,w\n-,-,\n1,170,a\n2,180,b\n", "line 2: has words above columns of numbers"),
         ("id,h\n1,170\n2,180\nTotal,350\n", "line 4: is a total"),
         ("id,h,w\n1,170,2\n2,180,3\nSource: SECRET survey data,,\n", "line 4: is a total or a note"),
         ("a,b\n1,SECRET\xe9\n".encode("latin-1"), "not UTF-8"),

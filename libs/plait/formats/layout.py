@@ -127,7 +127,9 @@ def _check_one_header(below: Sequence[Row], where: str) -> None:
     if not below or any(map(is_number, below[0][1])):
         return
     words = _words_above_numbers(below[0][1], below[1:], at_least=2)
-    if len(words) >= 2 or any(word.startswith(("(", "[")) for word in words):
+    filled = _filled(below[0][1])
+    nothing_else = len(filled) > 1 and set(filled) == words
+    if len(words) >= 2 or nothing_else or any(word.startswith(("(", "[")) for word in words):
         raise InputError(
             f"{where}, line {below[0][0]}: has words above columns of numbers, like a second header or a row "
             "of units. Keep one header row."
