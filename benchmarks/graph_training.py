@@ -9,8 +9,6 @@ from time import perf_counter
 import numpy as np
 import torch
 from graph_ablations import SEEDS, Natality, header
-from torch.nn.functional import normalize
-
 from plait.adapters.encoder import Encoder
 from plait.domain.graph_settings import GraphSettings
 from plait.matching.hgnn.candidates import name_pairs
@@ -18,6 +16,7 @@ from plait.matching.hgnn.geometric import GCNConv, GeometricConvolution
 from plait.matching.hgnn.graph import Graph, build_graph
 from plait.matching.hgnn.training import slack_loss, train
 from plait.matching.hgnn.walks import Sampler
+from torch.nn.functional import normalize
 
 PAPER = GraphSettings(epochs=500, batch_size=256, learning_rate=0.0001)
 WARM_UP = 5
