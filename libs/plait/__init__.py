@@ -1,1 +1,26 @@
 """Plait turns many health data sets into one table that can be defended."""
+
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from plait.domain.errors import InputError, PlaitError
+
+if TYPE_CHECKING:
+    from plait.domain.graph_settings import GraphSettings
+    from plait.project import Project
+    from plait.synthetic import demo
+
+__all__ = ["GraphSettings", "InputError", "PlaitError", "Project", "demo"]
+
+# FAISS and torch each bring their own threads, which otherwise spin against each other and against other programs.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+
+# Loaded on first use, so that `plait --help` need not wait for Polars.
+_HOMES = {"GraphSettings": "domain.graph_settings", "Project": "project", "demo": "synthetic"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'plait' has no attribute {name!r}")
+    return getattr(import_module(f"plait.{_HOMES[name]}"), name)

@@ -132,7 +132,10 @@ def _load_onnx(folder: Path, texts: list[str]) -> tuple[list[list[int]], _Forwar
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     tokenizer.no_padding()
     tokenizer.enable_truncation(_MAX_TOKENS)
-    session = onnxruntime.InferenceSession(str(folder / _ONNX_FILE), providers=["CPUExecutionProvider"])
+    options = onnxruntime.SessionOptions()
+    # Threads that spin while they wait are many times slower on a machine that has other work.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    session = onnxruntime.InferenceSession(str(folder / _ONNX_FILE), options, providers=["CPUExecutionProvider"])
 
     def forward(ids: NDArray[np.int64]) -> Vectors:
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}

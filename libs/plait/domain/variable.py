@@ -1,10 +1,15 @@
 """A column of a source: what its codebook says and what its values look like."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
 Kind = Literal["number", "text", "date", "empty"]
+
+# A leading zero or more digits than a float can hold marks a code, not a quantity.
+NUMBER = r"^[+-]?((0|[1-9][0-9]{0,14})(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]{1,2})?$"
+_NUMBER = re.compile(NUMBER)
 
 QUANTILES = (0.0, 0.05, 0.15, 0.25, 0.375, 0.5, 0.625, 0.75, 0.85, 0.95, 1.0)
 
@@ -65,3 +70,7 @@ def code_text(value: object) -> str:
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**63:
         return str(int(value))
     return str(value)
+
+
+def as_number(code: str) -> float | None:
+    return float(code) if _NUMBER.match(code) else None

@@ -27,16 +27,19 @@ def place(source: Any) -> str:
     return str(source) if isinstance(source, Path | str) else FRAME
 
 
-def read_sheet(source: Any, required: Sequence[str]) -> pl.DataFrame:
-    """A file or frame as trimmed text under lower-case headers, with each row's `line`. Empty cells are ""."""
-    return read_cells(source, required, short_rows=True)
+def read_sheet(source: Any, required: Sequence[str], known: Sequence[str] = ()) -> pl.DataFrame:
+    """A file or frame as trimmed text under lower-case headers, with each row's `line`. Empty cells are "".
+
+    `known` names further headers by which to find the header row.
+    """
+    return read_cells(source, required, short_rows=True, known=known)
 
 
-def read_cells(source: Any, required: Sequence[str], short_rows: bool) -> pl.DataFrame:
+def read_cells(source: Any, required: Sequence[str], short_rows: bool, known: Sequence[str] = ()) -> pl.DataFrame:
     where = place(source)
     with polars_errors(where):
         if isinstance(source, Path | str):
-            frame, lines = _read_file(Path(source), required, short_rows)
+            frame, lines = _read_file(Path(source), [*required, *known], short_rows)
         else:
             frame, lines = _read_frame(as_polars(source), where)
     names = [heading(name) for name in frame.columns]
@@ -98,12 +101,12 @@ def write_sheet(frame: pl.DataFrame, path: Path) -> None:
 
 def _escape(frame: pl.DataFrame, pattern: str) -> pl.DataFrame:
     """Put an apostrophe before matching text. Typed formats need one only where reading would take one away."""
-    columns = []
-    for column in frame:
-        if column.dtype == pl.String and (risky := column.str.contains(pattern)).any():
-            column = ("'" + column).zip_with(risky & ~column.str.contains(_PLAIN_NUMBER), column).alias(column.name)
-        columns.append(column)
-    return pl.DataFrame(columns)
+    return frame.with_columns(escaped(pl.col(pl.String), pattern))
+
+
+def escaped(text: pl.Expr, pattern: str = _FORMULA) -> pl.Expr:
+    risky = text.str.contains(pattern) & ~text.str.contains(_PLAIN_NUMBER)
+    return pl.when(~risky).then(text).otherwise(text.str.replace("^", "'"))
 
 
 def _write_workbook(frame: pl.DataFrame, path: Path) -> None:

@@ -1,0 +1,78 @@
+"""A project on disk: `plait.sqlite`, `plait-artifacts/` and, if the user writes one, `plait.yaml`."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+from filelock import FileLock, Timeout
+
+from plait.adapters.folder import FolderArtifacts
+from plait.adapters.record import Record, sqlite_engine
+from plait.domain.errors import InputError, PlaitError
+from plait.domain.progress import Progress
+from plait.domain.settings import Settings
+from plait.domain.state import State
+
+_MAX_SETTINGS_BYTES = 1 << 20
+
+
+class ProjectFolder:
+    def __init__(self, path: Path, progress: Progress) -> None:
+        self.path, self._progress = path, progress
+        self._database = path / "plait.sqlite"
+        self.record = Record(sqlite_engine(self._database))
+        self.artifacts = FolderArtifacts(path / "plait-artifacts")
+
+    @contextmanager
+    def opened(self, *, create: bool = False) -> Iterator[State]:
+        """The state, with the project held for the caller alone. Afterwards only what the record names is kept."""
+        fresh = not self.path.exists()
+        if not self._database.exists():
+            if not create:
+                raise InputError(f"{self.path} is not a Plait project. Start one with: plait link DATA -p {self.path}")
+            if self.path.is_file():
+                raise InputError(f"{self.path} is a file. A project is a folder; name one with -p.")
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            with self._lock():
+                state = self._state()
+                try:
+                    yield state
+                finally:
+                    self.artifacts.keep_only(set(self._state().artifacts()))
+        except OSError as error:
+            raise PlaitError(f"{error.filename or self.path}: {error.strerror or error}.") from None
+        finally:
+            if fresh and not self._database.exists():
+                shutil.rmtree(self.path, ignore_errors=True)
+
+    def _state(self) -> State:
+        return self.record.state() if self._database.exists() else State()
+
+    @contextmanager
+    def _lock(self) -> Iterator[None]:
+        lock = FileLock(self.path / ".lock")
+        try:
+            lock.acquire(timeout=0.5)
+        except Timeout:
+            self._progress("Waiting for another command on this project", 0, 1)
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def settings(self) -> Settings:
+        if not (file := self.path / "plait.yaml").exists():
+            return Settings()
+        import yaml
+
+        if file.stat().st_size > _MAX_SETTINGS_BYTES:
+            raise InputError(f"{file}: larger than 1 MB.")
+        try:
+            # Every scalar stays text, so that a source named 2017 or a column named NO is not a number or false.
+            return msgspec.convert(yaml.load(file.read_bytes(), yaml.BaseLoader) or {}, Settings, strict=False)
+        except (yaml.YAMLError, msgspec.ValidationError, RecursionError) as error:
+            raise InputError(f"{file}: {' '.join(str(error).split())}.") from None

@@ -1,0 +1,23 @@
+"""The `plait` command."""
+
+import click
+
+from plait.cli import harmonizing, showing
+from plait.cli.console import Commands
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="plait")
+def main() -> None:
+    """Turn many health data sets into one table that can be defended.
+
+    \b
+    plait link DATA...                read sources and link their variables
+    plait show queue -o queue.csv     list what needs a person; fill in `verdict`
+    plait decide queue.csv            record the verdicts
+    plait export -o table.parquet     write the table and its dictionary
+    """
+
+
+for command in (*harmonizing.COMMANDS, showing.show, showing.search):
+    main.add_command(command)

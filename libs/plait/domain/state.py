@@ -1,0 +1,30 @@
+"""Everything that a project records, at one moment."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from plait.domain.decision import Decision
+from plait.domain.link_options import LinkOptions
+from plait.domain.source import Source
+
+
+@dataclass(frozen=True)
+class Result:
+    """The outcome of the last link."""
+
+    links: str  # artifact
+    options: LinkOptions
+    inputs: str  # a digest of all that it depends on, so that the same job is not run twice
+
+
+@dataclass(frozen=True)
+class State:
+    sources: list[Source] = field(default_factory=list)
+    decisions: list[Decision] = field(default_factory=list)
+    result: Result | None = None
+
+    def artifacts(self) -> Iterator[str]:
+        for source in self.sources:
+            yield from filter(None, (source.variables, source.table, source.header, *source.codebooks.values()))
+        if self.result:
+            yield self.result.links

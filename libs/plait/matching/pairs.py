@@ -1,0 +1,69 @@
+"""The candidate pairs of a set of variables, with all the evidence on each."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from plait.domain.encoding import Encode
+from plait.domain.progress import Progress, silent
+from plait.domain.variable import Variable
+from plait.matching.combiner import Pass
+from plait.matching.context import Context
+from plait.matching.hgnn import graph_evidence
+from plait.matching.retrieval import nearest_pairs, same_name_pairs, union
+from plait.matching.text_evidence import TextEvidence
+from plait.matching.value_evidence import ValueEvidence
+from plait.matching.views import Scores, View, distinct, unit
+
+_BLEND_WIDTH = 64
+_CLEAR_LEAD = 1.5  # in log-odds
+
+
+class Pairs:
+    def __init__(
+        self, variables: Sequence[Variable], encode: Encode, depth: int, seed: int = 0, progress: Progress = silent
+    ) -> None:
+        source = distinct(variable.source for variable in variables)[1]
+        text, values = TextEvidence(variables, encode), ValueEvidence(variables)
+        search = unit(np.hstack([*text.search_vectors(), *values.search_vectors()]))
+        nearest = nearest_pairs(search, source, depth, progress)
+        self.a, self.b = union(len(variables), nearest, same_name_pairs(text.name_row, source))
+        del search, nearest
+        # Half precision: there are millions of pairs, and no feature is known to three digits.
+        self.features: dict[str, NDArray[np.float16]] = {}
+        for done, evidence in enumerate((text, values), 1):
+            self.features.update((name, found.astype(np.float16)) for name, found in evidence.features(self.a, self.b))
+            progress("Weighing evidence", done, 2)
+        graph = View(np.arange(len(variables), dtype=np.int32), graph_evidence(variables, encode, seed, progress))
+        self.features["graph"] = graph.dot(self.a, self.b).astype(np.float16)
+        axes = np.linalg.eigh(text.label.matrix.T @ text.label.matrix)[1][:, -_BLEND_WIDTH:]
+        self._context = Context(self.a, self.b, source, text.name_row, unit(text.label.matrix @ axes)[text.label.row])
+
+    def look_around(self, logit: Scores) -> None:
+        """Add, or renew, the features that depend on the scores of other pairs."""
+        self.features.update((name, found.astype(np.float16)) for name, found in self._context.features(logit))
+
+    def score(self, passes: Sequence[Pass], progress: Progress = silent) -> Scores:
+        logit = passes[0](self.features)
+        for done, later in enumerate(passes[1:], 1):
+            self.look_around(logit)
+            logit = later(self.features)
+            progress("Scoring candidates", done, len(passes) - 1)
+        return logit
+
+    def is_unrivalled(self, logit: Scores) -> NDArray[np.bool_]:
+        """Whether each end is clearly the other's best in its source, unlike one of several visits."""
+        return np.asarray(logit > np.maximum(*self._context.rivals(logit)[2]) + _CLEAR_LEAD)
+
+    def words_object(self) -> NDArray[np.bool_]:
+        """Whether the labels differ in a way that no score may overrule: mother and father, or one name reused."""
+        found = self.features
+        unrelated = (found["labelled"] == 1) & (found["words_covered_most"] < 0.6) & (found["label_meaning"] < 0.8)
+        return np.asarray((found["contrast"] > 0) | (found["numbers_differ"] > 0.5) | unrelated)
+
+
+def search_depth(variables: Sequence[Variable]) -> int:
+    """Partners sought per variable in each other source: deeper where sources are few, so that work stays level."""
+    slots = len(variables) * (len({variable.source for variable in variables}) - 1)
+    return int(np.clip(2_000_000 // max(slots, 1), 5, 20))

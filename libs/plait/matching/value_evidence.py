@@ -1,0 +1,127 @@
+"""Levels and distribution evidence: what a variable can hold, and what it does hold."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from plait.domain.encoding import Vectors
+from plait.domain.missing import looks_like_sentinel, missing_codes
+from plait.domain.variable import QUANTILES, Variable
+from plait.matching.views import Rows, Scores, View, distinct, term_matrix, tfidf
+from plait.matching.wording import plain, words
+
+_MAX_LEVELS = 300
+_MEDIAN = QUANTILES.index(0.5)
+_KINDS = ("", "number", "text", "date")
+
+
+class ValueEvidence:
+    def __init__(self, variables: Sequence[Variable]) -> None:
+        missing = [missing_codes(variable) for variable in variables]
+        levels = [_level_labels(*each) for each in zip(variables, missing, strict=True)]
+        held = [_held_codes(*each) for each in zip(variables, missing, strict=True)]
+        self._level_words = tfidf(levels, lambda labels: (w for label in labels for w in (*words(label), plain(label))))
+        kept, rows = distinct(levels)
+        self._level_set = View(rows, term_matrix([dict.fromkeys(map(plain, labels), 1.0) for labels in kept])[0])
+        self._level_count = np.array([len(set(map(plain, labels))) for labels in kept], np.float32)[rows]
+        self._codes = tfidf((tuple(codes) for codes in held), lambda codes: codes)
+        self._shares = View(np.arange(len(held), dtype=np.int32), term_matrix([_root_shares(c) for c in held])[0])
+        self._kind = np.array([_KINDS.index(_kind(variable, c)) for variable, c in zip(variables, levels, strict=True)])
+        self._variety = np.array([_variety(*each) for each in zip(variables, held, levels, strict=True)], np.float32)
+        self._filled = np.array([v.profile.valid / max(v.profile.rows, 1) if v.profile else np.nan for v in variables])
+        self._filled = self._filled.astype(np.float32)
+        self._moments = np.array([_moments(variable) for variable in variables], np.float32).T.copy()
+        self._unit = distinct(["", *(_unit(variable) for variable in variables)])[1][1:]
+
+    def search_vectors(self) -> list[Vectors]:
+        return [0.45 * self._level_words.sketch(64), 0.3 * self._codes.sketch(32)]
+
+    def features(self, a: Rows, b: Rows) -> Iterator[tuple[str, Scores]]:
+        """Each likeness is centred, so that absent evidence can count as zero."""
+        fewer = np.minimum(self._level_count[a], self._level_count[b])
+        have_levels = fewer > 0
+        shared = self._level_set.dot(a, b)
+        yield "have_levels", have_levels.astype(np.float32)
+        yield "level_words", have_levels * (self._level_words.dot(a, b) - np.float32(0.5))
+        yield "levels_contained", have_levels * (shared / np.maximum(fewer, 1) - np.float32(0.5))
+        yield "levels_shared", np.log1p(np.maximum(shared - 2, 0)) / 3
+        coded = self._codes.present
+        have_codes = coded[a] & coded[b]
+        yield "have_codes", have_codes.astype(np.float32)
+        yield "codes", have_codes * (self._codes.dot(a, b) - np.float32(0.5))
+        overlap = np.zeros(len(a), np.float32)
+        overlap[have_codes] = self._shares.dot(a[have_codes], b[have_codes])
+        yield "code_shares", have_codes * (np.float32(0.5) - np.sqrt(np.maximum(1 - overlap, 0)))  # Hellinger
+        kinds = self._kind[a], self._kind[b]
+        yield "kinds_differ", ((kinds[0] != kinds[1]) & (kinds[0] > 0) & (kinds[1] > 0)).astype(np.float32)
+        yield "variety", _likeness(self._variety[a] - self._variety[b], 0.5)
+        yield "filled", _likeness(self._filled[a] - self._filled[b], 0.3)
+        mean, sd, median, low, high = self._moments
+        with np.errstate(all="ignore"):
+            spread = np.hypot(sd[a], sd[b]) + np.float32(1e-9)
+            yield "have_moments", np.isfinite(spread).astype(np.float32)
+            yield "location", _likeness((median[a] - median[b]) / spread, 0.7)
+            log_sd, log_mean = np.log(sd + 1e-6), np.log(np.abs(mean) + 1e-6)
+            yield "spread", _likeness(log_sd[a] - log_sd[b], 0.6)
+            yield "magnitude", _likeness(log_mean[a] - log_mean[b], 0.5)
+            relative = log_sd - log_mean  # the same in any unit
+            yield "relative_spread", _likeness(relative[a] - relative[b], 0.5)
+            yield "extremes", _likeness((np.abs(low[a] - low[b]) + np.abs(high[a] - high[b])) / spread, 3)
+        have_units = (self._unit[a] > 0) & (self._unit[b] > 0)
+        yield "unit", have_units * ((self._unit[a] == self._unit[b]) - np.float32(0.5))
+
+
+def _likeness(difference: Scores, scale: float) -> Scores:
+    return np.nan_to_num(np.exp(-np.abs(difference) / np.float32(scale)) - np.float32(0.5))
+
+
+def _level_labels(variable: Variable, missing: dict[str, str]) -> tuple[str, ...]:
+    """Labels of the real answers. Text values with no codebook are their own labels."""
+    levels = variable.levels
+    if not levels and variable.profile and variable.profile.kind == "text":
+        levels = {code: {"Y": "yes", "N": "no"}.get(code, code) for code in variable.profile.counts}
+    return tuple(label[:200] for code, label in levels.items() if code not in missing)[:_MAX_LEVELS]
+
+
+def _held_codes(variable: Variable, missing: dict[str, str]) -> dict[str, int]:
+    """Rows per valid code. Likely sentinels are left out too, as another source may have declared its own."""
+    if not variable.profile or not variable.profile.complete:
+        return {}
+    counts = variable.profile.counts.items()
+    return {code.casefold(): rows for code, rows in counts if code not in missing and not looks_like_sentinel(code)}
+
+
+def _root_shares(counts: dict[str, int]) -> dict[str, float]:
+    total = sum(counts.values())
+    return {code: (rows / total) ** 0.5 for code, rows in counts.items()}
+
+
+def _kind(variable: Variable, levels: tuple[str, ...]) -> str:
+    if len(levels) > 1:
+        return "text"  # labelled codes and words are both categories
+    if variable.profile and variable.profile.kind == "number":
+        return "" if variable.profile.complete and len(variable.profile.counts) < 12 else "number"
+    if variable.profile and variable.profile.kind != "empty":
+        return variable.profile.kind
+    return "number" if variable.unit or (variable.levels and not levels) else ""
+
+
+def _variety(variable: Variable, held: dict[str, int], levels: tuple[str, ...]) -> float:
+    many = variable.profile and not variable.profile.complete
+    count = _MAX_LEVELS if many else max(len(held), len(levels))
+    return float(np.log(min(count, 100))) if count else np.nan
+
+
+def _moments(variable: Variable) -> list[float]:
+    found: Sequence[float | None] = [None] * 5
+    if (profile := variable.profile) and profile.quantiles:
+        found = [profile.mean, profile.sd, profile.quantiles[_MEDIAN], profile.quantiles[0], profile.quantiles[-1]]
+    elif published := variable.statistics:
+        median = published.mean if published.median is None else published.median
+        found = [published.mean, published.sd, median, published.min, published.max]
+    return [np.nan if value is None or abs(value) > 1e30 else value for value in found]
+
+
+def _unit(variable: Variable) -> str:
+    return re.sub(r"[\s.]|s\b", "", variable.unit.casefold())

@@ -1,0 +1,267 @@
+"""The Python face of Plait. Each command is a method here."""
+
+import getpass
+import hashlib
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from plait import formats
+from plait.adapters.encoder import Encoder
+from plait.adapters.folder import replacing
+from plait.adapters.project_folder import ProjectFolder
+from plait.domain.errors import InputError
+from plait.domain.graph_settings import GraphSettings
+from plait.domain.link_options import LinkOptions, Method
+from plait.domain.progress import Progress, silent
+from plait.domain.source import Source
+from plait.domain.state import Result, State
+from plait.domain.summary import Exported, Summary
+from plait.stages import ingest, listings
+from plait.stages.export import Plan, plan
+from plait.stages.harmonize import Harmonization, harmonize
+from plait.stages.rows import Rows
+
+PathLike = str | os.PathLike[str]
+
+
+class Project:
+    """Sources, decisions, rules and results in a folder, which the first `link` creates.
+
+    Tables come back as Polars frames. Wherever a file is taken, so is a Polars or pandas frame.
+    """
+
+    def __init__(self, path: PathLike = "plait-project", progress: Progress = silent) -> None:
+        self.path = Path(path)
+        self._progress = progress
+        self._folder = ProjectFolder(self.path, progress)
+        self._known: tuple[State, bool, Harmonization] | None = None
+
+    def link(
+        self,
+        data: PathLike | Sequence[PathLike] | Mapping[str, Any] = (),
+        codebooks: Any = (),
+        *,
+        method: Method = "default",
+        encoder: PathLike | None = None,
+        seed: int = 0,
+        graph: GraphSettings | None = None,
+    ) -> Summary:
+        """Add or refresh sources, link their variables and draft rules.
+
+        `data` is files and folders, or a mapping from source name to a file, a frame, or a mapping of tables.
+        `encoder` is a Hugging Face model's name or folder, and is remembered. `graph` holds the settings of `hgnn`.
+        """
+        if graph and method != "hgnn":
+            raise InputError("The graph settings belong to the method hgnn.")
+        books = _codebooks(codebooks)
+        tables = _tables(data, [self.path, *(book for book in books.values() if isinstance(book, Path))])
+        with self._folder.opened(create=bool(tables or books)) as state:
+            model = state.result and state.result.options.encoder
+            if encoder is not None:
+                model = str(Path(encoder).resolve()) if Path(encoder).is_dir() else str(encoder)
+            options = LinkOptions(
+                method, model, replace(graph or GraphSettings(), seed=seed or (graph.seed if graph else 0))
+            )
+            artifacts = self._folder.artifacts
+            changed = ingest.ingest(state.sources, tables, books, self._folder.settings(), artifacts, self._progress)
+            sources = {source.name: source for source in (*state.sources, *changed)}
+            return self._relink(state, list(sources.values()), options)
+
+    def remove(self, *sources: str) -> Summary:
+        """Take sources out of the project, and delete its copy of their rows. Decisions stay in the log."""
+        with self._opened() as (state, result):
+            kept = [source for source in state.sources if source.name not in sources]
+            if unknown := set(sources) - {source.name for source in state.sources}:
+                raise InputError(f"The project has no source {min(unknown)}.")
+            return self._relink(state, kept, result.options)
+
+    def _relink(self, state: State, sources: list[Source], options: LinkOptions) -> Summary:
+        from plait.stages.link import link
+
+        if not (sources := ingest.in_order(sources)):
+            raise InputError("A project needs at least one source. To start again, delete its folder.")
+        verdicts = state.decisions if options.method == "hgnn" else []
+        job = msgspec.json.encode([version("plait"), [source.variables for source in sources], options, verdicts])
+        result, inputs = state.result, hashlib.sha256(job).hexdigest()
+        if not result or result.inputs != inputs:
+            variables = ingest.variables_of(sources, self._folder.artifacts)
+            encode = Encoder(options.encoder, self._progress)
+            links = link(variables, verdicts, options, encode, self._folder.artifacts, self._progress)
+            result = Result(links, options, inputs)
+        state = State(sources, state.decisions, result)
+        self._progress("Drafting rules", 0, 1)
+        summary = self._summary(state)  # before publishing, so that a failure leaves the project as it was
+        self._folder.record.publish(sources, result)
+        self._progress("Drafting rules", 1, 1)
+        return summary
+
+    def summary(self) -> Summary:
+        with self._opened() as (state, _):
+            return self._summary(state)
+
+    def sources(self) -> pl.DataFrame:
+        with self._opened() as (state, _):
+            return listings.sources(ingest.in_order(state.sources), self._harmonized(state))
+
+    def neighbours(self, top: int = 5) -> pl.DataFrame:
+        """For each variable, its `top` best in every other source. The score is log-odds, or a cosine under `hgnn`."""
+        from plait.stages.link import ranked
+
+        if top < 1:
+            raise InputError("--top must be at least 1.")
+        with self._opened() as (state, result):
+            variables = ingest.variables_of(state.sources, self._folder.artifacts)
+            encode = Encoder(result.options.encoder, self._progress)
+            return ranked(variables, result, top, encode, self._folder.artifacts, self._progress)
+
+    def concepts(self, *, accepted: bool = False) -> pl.DataFrame:
+        """The best grouping; or only what a person approved or Plait accepted by itself."""
+        with self._opened() as (state, _):
+            return listings.concepts(self._harmonized(state), accepted=accepted)
+
+    def queue(self) -> pl.DataFrame:
+        """Open candidates, next to review first. Fill `verdict` with same or different and pass it to `decide`."""
+        with self._opened() as (state, _):
+            return listings.queue(self._harmonized(state))
+
+    def rules(self, *, accepted: bool = False) -> pl.DataFrame:
+        """Drafts for the best grouping; or the rules that the export applies today. Edit and pass to `decide`."""
+        with self._opened() as (state, _):
+            found = self._harmonized(state)
+            return listings.rules(found, found.columns if accepted else None)
+
+    def decisions(self) -> pl.DataFrame:
+        """Who decided what and when, oldest first."""
+        with self._opened() as (state, _):
+            return listings.decisions(state.decisions)
+
+    def search(self, words: str, top: int = 10) -> pl.DataFrame:
+        """Concepts by meaning, best first."""
+        from plait.stages.search import search
+
+        if not words.strip() or top < 1:
+            raise InputError("Give some words to search for, and a --top of at least 1.")
+        with self._opened() as (state, result):
+            return search(self._harmonized(state), words, Encoder(result.options.encoder, self._progress), top)
+
+    def decide(self, sheet: Any, reviewer: str | None = None) -> Summary:
+        """Record the verdicts of a queue or concepts sheet, or the edits of a rules sheet: all of them, or none."""
+        from plait.stages.decide import decide
+
+        with self._opened() as (state, _):
+            found = decide(Path(sheet) if isinstance(sheet, str) else sheet, self._harmonized(state), state.decisions)
+            now = datetime.now(UTC).isoformat(timespec="seconds")
+            new = [replace(each, reviewer=each.reviewer or reviewer or _user(), made=now) for each in found]
+            summary = self._summary(replace(state, decisions=state.decisions + new))
+            self._folder.record.append(new, after=len(state.decisions))
+            return replace(summary, decided=len(new))
+
+    def table(
+        self,
+        *,
+        reviewed_only: bool = False,
+        sources: Sequence[str] | None = None,
+        reasons: bool = False,
+        identifiers: bool = False,
+    ) -> pl.DataFrame:
+        """What `export` would write, in memory."""
+        with self._opened() as (state, _):
+            return self._plan(state, reviewed_only, sources, reasons, identifiers).table.collect(engine="streaming")
+
+    def export(
+        self,
+        path: PathLike,
+        *,
+        reviewed_only: bool = False,
+        sources: Sequence[str] | None = None,
+        reasons: bool = False,
+        identifiers: bool = False,
+    ) -> Exported:
+        """Stream the harmonized table to Parquet or CSV, with its dictionary and rules beside it.
+
+        `reasons` adds, for each column, one that says why a cell is missing. `identifiers` keeps identifiers in.
+        """
+        target = Path(path)
+        beside = [target.with_name(f"{formats.table_name(target)}.{what}.csv") for what in ("dictionary", "rules")]
+        write = formats.table_writer(target)
+        with self._opened() as (state, _), replacing(target, *beside) as drafts:
+            planned = self._plan(state, reviewed_only, sources, reasons, identifiers)
+            self._progress("Writing the table", 0, 1)
+            write(planned.table, drafts[0])
+            dictionary = listings.dictionary(
+                planned.state, planned.columns, planned.sources, planned.table.collect_schema()
+            )
+            formats.write_sheet(dictionary, drafts[1])
+            formats.write_sheet(listings.rules(planned.state, planned.columns), drafts[2])
+            self._progress("Writing the table", 1, 1)
+            rows = sum(source.rows for source in state.sources if source.name in planned.sources)
+            stacked, noted = (
+                sum(len(column.rows) > 1 for column in planned.columns),
+                sum(map(bool, dictionary["notes"])),
+            )
+            return Exported(
+                target, beside[0], beside[1], rows, len(planned.columns), stacked, noted, self._summary(state)
+            )
+
+    def _plan(
+        self, state: State, reviewed_only: bool, sources: Sequence[str] | None, reasons: bool, identifiers: bool
+    ) -> Plan:
+        rows = Rows(ingest.in_order(state.sources), self._folder.artifacts)
+        wanted = [sources] if isinstance(sources, str) else sources
+        found = self._harmonized(state, reviewed_only=reviewed_only)
+        return plan(found, rows, self._folder.settings(), wanted, reasons=reasons, identifiers=identifiers)
+
+    @contextmanager
+    def _opened(self) -> Iterator[tuple[State, Result]]:
+        with self._folder.opened() as state:
+            if not state.result:
+                raise InputError(f"{self.path} has no sources yet. Add some with: plait link DATA -p {self.path}")
+            yield state, state.result
+
+    def _harmonized(self, state: State, *, reviewed_only: bool = False) -> Harmonization:
+        state = replace(state, sources=ingest.in_order(state.sources))
+        if not self._known or self._known[:2] != (state, reviewed_only):
+            self._known = state, reviewed_only, harmonize(state, self._folder.artifacts, reviewed_only=reviewed_only)
+        return self._known[2]
+
+    def _summary(self, state: State) -> Summary:
+        return listings.summary(state.sources, self._harmonized(state))
+
+
+def _tables(data: PathLike | Sequence[PathLike] | Mapping[str, Any], skip: Sequence[Path]) -> dict[str, ingest.Tables]:
+    if isinstance(data, Mapping):
+        named = {str(name): each if isinstance(each, Mapping) else {name: each} for name, each in data.items()}
+        return {name: {str(table): _file_or_frame(each) for table, each in own.items()} for name, own in named.items()}
+    paths = data if isinstance(data, list | tuple) else [data]
+    if not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise InputError('Frames need names: pass data as {"source name": frame, ...}.')
+    return ingest.find_sources([Path(path) for path in paths], skip)
+
+
+def _codebooks(given: Any) -> dict[str, Any]:
+    """By the name under which a later version replaces each."""
+    if isinstance(given, Mapping):
+        return {str(name): _file_or_frame(each) for name, each in given.items()}
+    books = [_file_or_frame(each) for each in (given if isinstance(given, list | tuple) else [given])]
+    names = [book.name if isinstance(book, Path) else f"codebook {place}" for place, book in enumerate(books, 1)]
+    # wave1/codebook.csv and wave2/codebook.csv are two codebooks.
+    return {str(book) if names.count(name) > 1 else name: book for name, book in zip(names, books, strict=True)}
+
+
+def _file_or_frame(given: Any) -> Any:
+    return Path(given) if isinstance(given, str | os.PathLike) else given
+
+
+def _user() -> str:
+    with suppress(KeyError, OSError):  # a container's user may have no name
+        return getpass.getuser()
+    return ""
