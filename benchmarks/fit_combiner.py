@@ -16,7 +16,6 @@ from pathlib import Path
 import msgspec
 import numpy as np
 import torch
-from sets import BENCH, SETS, inputs, require_data, score
 
 from plait.adapters.encoder import Encoder
 from plait.adapters.folder import FolderArtifacts
@@ -24,10 +23,12 @@ from plait.domain.settings import Settings
 from plait.domain.variable import Variable
 from plait.matching import combiner
 from plait.matching.combiner import Pass, Term
+from plait.matching.hgnn import graph_evidence
 from plait.matching.neighbours import neighbours
 from plait.matching.pairs import Pairs, search_depth
 from plait.matching.views import distinct
 from plait.stages.ingest import find_sources, ingest, variables_of
+from sets import BENCH, SETS, inputs, require_data, score
 
 # A feature marked + can only raise the score, - only lower it, and ? does either: it says which case this is.
 ALONE = {
@@ -122,7 +123,7 @@ def judged(pairs: Pairs, variables: list[Variable], gold: list[set[str]], name: 
 
 
 def case(name: str, weight: float, variables: list[Variable], gold: list[set[str]], encode: Encoder) -> Case:
-    pairs = Pairs(variables, encode, search_depth(variables))
+    pairs = Pairs(variables, graph_evidence(variables, encode, 0), encode, search_depth(variables))
     rows, truth = judged(pairs, variables, gold, name)
     # A pair of names met in forty years is one lesson, not 1,600; and a concept of 300 variables is not 300.
     names = distinct(variable.name for variable in variables)[1].astype(np.int64)

@@ -8,6 +8,7 @@ from pathlib import Path
 from statistics import fmean
 
 import polars as pl
+
 from plait.adapters.encoder import Encoder
 from plait.domain.graph_settings import GraphSettings
 from plait.domain.variable import Variable

@@ -8,6 +8,8 @@ from time import perf_counter
 
 import numpy as np
 import torch
+from torch.nn.functional import normalize
+
 from graph_ablations import SEEDS, Natality, header
 from plait.adapters.encoder import Encoder
 from plait.domain.graph_settings import GraphSettings
@@ -16,7 +18,6 @@ from plait.matching.hgnn.geometric import GCNConv, GeometricConvolution
 from plait.matching.hgnn.graph import Graph, build_graph
 from plait.matching.hgnn.training import slack_loss, train
 from plait.matching.hgnn.walks import Sampler
-from torch.nn.functional import normalize
 
 PAPER = GraphSettings(epochs=500, batch_size=256, learning_rate=0.0001)
 WARM_UP = 5

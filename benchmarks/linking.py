@@ -7,9 +7,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from sets import SETS, inputs, require_data, score
-
 from plait.adapters.encoder import Encoder
+from sets import SETS, inputs, require_data, score
 
 SHOWN = {
     "ranked": ("reviews_for_paper_recall", "recall_at_305", "hard_top1", "hard_top5"),

@@ -1,5 +1,6 @@
 import polars as pl
 import pytest
+
 from plait.domain.errors import InputError
 from plait.formats import columns, read_table, tables
 

@@ -3,6 +3,7 @@ import json
 
 import polars as pl
 import pytest
+
 from plait.domain.errors import InputError
 from plait.domain.variable import Statistics, Variable
 from plait.formats import read_codebook, write_sheet

@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from plait.formats import files, layout, table_name
 
 CLEAN = "id,bmi,seen,note\n1,22.5,2020-01-15,a b\n2,30,2020-02-03,\n3,27.25,2021-03-04,c\n"

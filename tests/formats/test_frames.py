@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+
 from plait.domain.errors import InputError
 from plait.formats import store_frame
 

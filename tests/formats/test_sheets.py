@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
 from plait.domain.errors import InputError
 from plait.formats import read_sheet, write_sheet
 

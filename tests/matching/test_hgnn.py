@@ -11,6 +11,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+
 from plait.domain.errors import InputError
 from plait.domain.graph_settings import GraphSettings
 from plait.domain.variable import Variable

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from plait.domain.encoding import Encode
+from plait.domain.encoding import Encode, Vectors
 from plait.domain.progress import Progress, silent
 from plait.domain.variable import Variable
 from plait.matching.combiner import Pass
 from plait.matching.context import Context
-from plait.matching.hgnn import graph_evidence
 from plait.matching.retrieval import nearest_pairs, same_name_pairs, union
 from plait.matching.text_evidence import TextEvidence
 from plait.matching.value_evidence import ValueEvidence
@@ -22,7 +21,7 @@ _CLEAR_LEAD = 1.5  # in log-odds
 
 class Pairs:
     def __init__(
-        self, variables: Sequence[Variable], encode: Encode, depth: int, seed: int = 0, progress: Progress = silent
+        self, variables: Sequence[Variable], graph: Vectors, encode: Encode, depth: int, progress: Progress = silent
     ) -> None:
         source = distinct(variable.source for variable in variables)[1]
         text, values = TextEvidence(variables, encode), ValueEvidence(variables)
@@ -35,8 +34,9 @@ class Pairs:
         for done, evidence in enumerate((text, values), 1):
             self.features.update((name, found.astype(np.float16)) for name, found in evidence.features(self.a, self.b))
             progress("Weighing evidence", done, 2)
-        graph = View(np.arange(len(variables), dtype=np.int32), graph_evidence(variables, encode, seed, progress))
-        self.features["graph"] = graph.dot(self.a, self.b).astype(np.float16)
+        self.features["graph"] = (
+            View(np.arange(len(graph), dtype=np.int32), graph).dot(self.a, self.b).astype(np.float16)
+        )
         axes = np.linalg.eigh(text.label.matrix.T @ text.label.matrix)[1][:, -_BLEND_WIDTH:]
         self._context = Context(self.a, self.b, source, text.name_row, unit(text.label.matrix @ axes)[text.label.row])
 

@@ -17,18 +17,16 @@ from plait.domain.progress import Progress, silent
 from plait.domain.state import Result
 from plait.domain.variable import Variable
 from plait.matching import hgnn
-from plait.matching.combiner import shipped_passes
-from plait.matching.context import probability
 from plait.matching.neighbours import neighbours
-from plait.matching.pairs import Pairs, search_depth
+from plait.matching.pairs import search_depth
 from plait.matching.retrieval import nearest_pairs, same_name_pairs, union
 from plait.matching.views import Rows, View, distinct
 from plait.matching.wording import plain
 from plait.stages.artifacts import Artifacts
 from plait.stages.candidates import SCHEMA, WORTH_ASKING
+from plait.stages.scoring import scored_candidates
 
 _MAX_PAIRS = 100_000_000
-_NEAR_CERTAIN = 0.95
 
 
 def link(
@@ -53,7 +51,8 @@ def link(
     elif options.method == "hgnn":
         links = _by_graph(variables, source, decisions, options, encode, depth, progress)
     else:
-        links = _by_all_evidence(variables, options, encode, depth, progress)
+        graph = hgnn.graph_evidence(variables, encode, options.graph.seed, progress)
+        links = scored_candidates(variables, graph, decisions, options, encode, depth, progress)
     links.cast(pl.Schema(SCHEMA)).write_parquet(scratch := artifacts.scratch(), compression="lz4")
     return artifacts.put(scratch)
 
@@ -67,20 +66,6 @@ def ranked(
         digest = link(variables, (), result.options, encode, artifacts, progress, top)
     links = pl.read_parquet(artifacts.path(digest), columns=["a", "b", "score"], glob=False)
     return neighbours(variables, links["a"].to_numpy(), links["b"].to_numpy(), links["score"].to_numpy(), top)
-
-
-def _by_all_evidence(
-    variables: Sequence[Variable], options: LinkOptions, encode: Encode, depth: int, progress: Progress
-) -> pl.DataFrame:
-    pairs, passes = Pairs(variables, encode, depth, options.graph.seed, progress), shipped_passes()
-    logit = pairs.score(passes, progress)
-    chance = probability(logit)
-    sure = (chance >= _NEAR_CERTAIN) & pairs.is_unrivalled(logit) & ~pairs.words_object()
-    asked = np.flatnonzero(chance >= WORTH_ASKING)
-    weights = passes[-1].weights({name: values[asked] for name, values in pairs.features.items()})
-    links = pl.DataFrame({"a": pairs.a, "b": pairs.b, "score": logit, "probability": chance, "sure": sure})
-    blank = pl.repeat(None, len(links), dtype=pl.Float16, eager=True)
-    return links.with_columns(**{name: blank.clone().scatter(asked, found) for name, found in weights.items()})
 
 
 def _by_graph(
