@@ -59,6 +59,7 @@ class Variable:
     identifier: bool = False
     statistics: Statistics | None = None
     profile: Profile | None = None  # absent when the source has no rows for it
+    universe: str = ""  # who was asked, in the codebook's own words or skip logic
 
     @property
     def key(self) -> tuple[str, str]:

@@ -1,27 +1,38 @@
-"""Writers of the harmonized table. They stream, so memory does not grow with rows."""
+"""Writers of the harmonized table."""
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Protocol
 
 import polars as pl
 
 from plait.domain.errors import InputError
+from plait.domain.variable import Variable
 from plait.formats.sheets import escaped
 
-Writer = Callable[[pl.LazyFrame, Path], None]
-
 _GROUP_CELLS = 5_000_000  # a Parquet row group is built in memory
+
+
+class Writer(Protocol):
+    def __call__(self, table: pl.LazyFrame, path: Path, variables: Sequence[Variable] = ()) -> dict[str, str]:
+        """Write the table, labelled by `variables` where the format has labels. Returns old name to new name."""
 
 
 def table_writer(target: Path) -> Writer:
     """The writer for the target's suffix."""
     name = target.name.lower()
-    if name.endswith(".parquet"):
-        return _parquet
-    if (plain := name.removesuffix(".gz")).endswith((".csv", ".tsv")):
-        return partial(_delimited, separator="\t" if plain.endswith(".tsv") else ",", gzip=plain != name)
-    raise InputError(f"{target}: cannot write this format. Use .parquet, .csv or .tsv.")
+    plain = name.removesuffix(".gz")
+    if not name.endswith(".parquet") and not plain.endswith((".csv", ".tsv")):
+        raise InputError(f"{target}: cannot write this format. Use .parquet, .csv or .tsv.")
+
+    def write(table: pl.LazyFrame, path: Path, variables: Sequence[Variable] = ()) -> dict[str, str]:
+        if name.endswith(".parquet"):
+            _parquet(table, path)
+        else:
+            _delimited(table, path, separator="\t" if plain.endswith(".tsv") else ",", gzip=plain != name)
+        return {}
+
+    return write
 
 
 def _parquet(table: pl.LazyFrame, path: Path) -> None:
