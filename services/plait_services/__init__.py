@@ -1,0 +1,1 @@
+"""The services: thin shells round the library's stages."""
