@@ -1,34 +1,36 @@
 """The Python face of Plait. Each command is a method here."""
 
 import getpass
-import hashlib
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
-from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import msgspec
 import polars as pl
 
 from plait import formats
 from plait.adapters.encoder import Encoder
 from plait.adapters.folder import replacing
-from plait.adapters.project_folder import ProjectFolder
+from plait.adapters.project_folder import ProjectFolder, Store
+from plait.domain.decision import Decision
+from plait.domain.encoding import Encode, Vectors
 from plait.domain.errors import InputError
 from plait.domain.graph_settings import GraphSettings
 from plait.domain.link_options import LinkOptions, Method
 from plait.domain.progress import Progress, silent
 from plait.domain.source import Source
-from plait.domain.state import Result, State
+from plait.domain.state import LinkPlan, Result, State
 from plait.domain.summary import Exported, Summary
 from plait.stages import ingest, listings
 from plait.stages.export import Plan, plan
 from plait.stages.harmonize import Harmonization, harmonize
 from plait.stages.rows import Rows
+
+if TYPE_CHECKING:
+    from plait.matching.hgnn import Task
 
 PathLike = str | os.PathLike[str]
 
@@ -39,10 +41,13 @@ class Project:
     Tables come back as Polars frames. Wherever a file is taken, so is a Polars or pandas frame.
     """
 
+    # A server's project is a subclass with another `_store`, `_encoder` and `_train`. It reaches the methods that
+    # `plait.wire.operations` lists, with their plainly typed options.
+
     def __init__(self, path: PathLike = "plait-project", progress: Progress = silent) -> None:
         self.path = Path(path)
         self._progress = progress
-        self._folder = ProjectFolder(self.path, progress)
+        self._store: Store = ProjectFolder(self.path, progress)
         self._known: tuple[State, bool, Harmonization] | None = None
 
     def link(
@@ -62,17 +67,16 @@ class Project:
         """
         if graph and method != "hgnn":
             raise InputError("The graph settings belong to the method hgnn.")
-        books = _codebooks(codebooks)
-        tables = _tables(data, [self.path, *(book for book in books.values() if isinstance(book, Path))])
-        with self._folder.opened(create=bool(tables or books)) as state:
+        tables, books = link_inputs(data, codebooks, self.path)
+        with self._store.opened(create=bool(tables or books)) as state:
             model = state.result and state.result.options.encoder
             if encoder is not None:
                 model = str(Path(encoder).resolve()) if Path(encoder).is_dir() else str(encoder)
             options = LinkOptions(
                 method, model, replace(graph or GraphSettings(), seed=seed or (graph.seed if graph else 0))
             )
-            artifacts = self._folder.artifacts
-            changed = ingest.ingest(state.sources, tables, books, self._folder.settings(), artifacts, self._progress)
+            artifacts = self._store.artifacts
+            changed = ingest.ingest(state.sources, tables, books, self._store.settings(), artifacts, self._progress)
             sources = {source.name: source for source in (*state.sources, *changed)}
             return self._relink(state, list(sources.values()), options)
 
@@ -85,24 +89,34 @@ class Project:
             return self._relink(state, kept, result.options)
 
     def _relink(self, state: State, sources: list[Source], options: LinkOptions) -> Summary:
+        from plait.stages.link import plan_link
+
+        planned = plan_link(state, sources, options)
+        return self._publish(state, planned, planned.links or self._candidates(planned))
+
+    def _candidates(self, planned: LinkPlan) -> str:
         from plait.stages.link import link
 
-        if not (sources := ingest.in_order(sources)):
-            raise InputError("A project needs at least one source. To start again, delete its folder.")
-        verdicts = state.decisions if options.method == "hgnn" else []
-        job = msgspec.json.encode([version("plait"), [source.variables for source in sources], options, verdicts])
-        result, inputs = state.result, hashlib.sha256(job).hexdigest()
-        if not result or result.inputs != inputs:
-            variables = ingest.variables_of(sources, self._folder.artifacts)
-            encode = Encoder(options.encoder, self._progress)
-            links = link(variables, verdicts, options, encode, self._folder.artifacts, self._progress)
-            result = Result(links, options, inputs)
-        state = State(sources, state.decisions, result)
+        variables = ingest.variables_of(planned.sources, self._store.artifacts)
+        encode = self._encoder(planned.options.encoder)
+        return link(variables, planned.verdicts, planned.options, encode, self._store.artifacts, self._progress)
+
+    def _publish(self, state: State, planned: LinkPlan, links: str) -> Summary:
+        result = planned.result(links)
         self._progress("Drafting rules", 0, 1)
-        summary = self._summary(state)  # before publishing, so that a failure leaves the project as it was
-        self._folder.record.publish(sources, result)
+        # Before publishing, so that a failure leaves the project as it was.
+        summary = self._summary(State(planned.sources, state.decisions, result))
+        self._store.record.publish(planned.sources, result)
         self._progress("Drafting rules", 1, 1)
         return summary
+
+    def _encoder(self, model: str | None) -> Encode:
+        return Encoder(model, self._progress)
+
+    def _train(self, task: "Task", progress: Progress) -> Vectors:
+        from plait.matching.hgnn import train_here
+
+        return train_here(task, progress)
 
     def summary(self) -> Summary:
         with self._opened() as (state, _):
@@ -119,9 +133,9 @@ class Project:
         if top < 1:
             raise InputError("--top must be at least 1.")
         with self._opened() as (state, result):
-            variables = ingest.variables_of(state.sources, self._folder.artifacts)
-            encode = Encoder(result.options.encoder, self._progress)
-            return ranked(variables, result, top, encode, self._folder.artifacts, self._progress)
+            variables = ingest.variables_of(state.sources, self._store.artifacts)
+            encode = self._encoder(result.options.encoder)
+            return ranked(variables, result, top, encode, self._store.artifacts, self._progress, self._train)
 
     def concepts(self, *, accepted: bool = False) -> pl.DataFrame:
         """The best grouping; or only what a person approved or Plait accepted by itself."""
@@ -151,19 +165,22 @@ class Project:
         if not words.strip() or top < 1:
             raise InputError("Give some words to search for, and a --top of at least 1.")
         with self._opened() as (state, result):
-            return search(self._harmonized(state), words, Encoder(result.options.encoder, self._progress), top)
+            return search(self._harmonized(state), words, self._encoder(result.options.encoder), top)
 
     def decide(self, sheet: Any, reviewer: str | None = None) -> Summary:
         """Record the verdicts of a queue or concepts sheet, or the edits of a rules sheet: all of them, or none."""
+        with self._opened() as (state, _):
+            new = self._new_decisions(state, sheet, reviewer)
+            summary = self._summary(replace(state, decisions=state.decisions + new))
+            self._store.record.append(new, after=len(state.decisions))
+            return replace(summary, decided=len(new))
+
+    def _new_decisions(self, state: State, sheet: Any, reviewer: str | None) -> list[Decision]:
         from plait.stages.decide import decide
 
-        with self._opened() as (state, _):
-            found = decide(Path(sheet) if isinstance(sheet, str) else sheet, self._harmonized(state), state.decisions)
-            now = datetime.now(UTC).isoformat(timespec="seconds")
-            new = [replace(each, reviewer=each.reviewer or reviewer or _user(), made=now) for each in found]
-            summary = self._summary(replace(state, decisions=state.decisions + new))
-            self._folder.record.append(new, after=len(state.decisions))
-            return replace(summary, decided=len(new))
+        found = decide(Path(sheet) if isinstance(sheet, str) else sheet, self._harmonized(state), state.decisions)
+        now = datetime.now(UTC).isoformat(timespec="seconds")
+        return [replace(each, reviewer=each.reviewer or reviewer or login_name(), made=now) for each in found]
 
     def table(
         self,
@@ -215,14 +232,14 @@ class Project:
     def _plan(
         self, state: State, reviewed_only: bool, sources: Sequence[str] | None, reasons: bool, identifiers: bool
     ) -> Plan:
-        rows = Rows(ingest.in_order(state.sources), self._folder.artifacts)
+        rows = Rows(ingest.in_order(state.sources), self._store.artifacts)
         wanted = [sources] if isinstance(sources, str) else sources
         found = self._harmonized(state, reviewed_only=reviewed_only)
-        return plan(found, rows, self._folder.settings(), wanted, reasons=reasons, identifiers=identifiers)
+        return plan(found, rows, self._store.settings(), wanted, reasons=reasons, identifiers=identifiers)
 
     @contextmanager
     def _opened(self) -> Iterator[tuple[State, Result]]:
-        with self._folder.opened() as state:
+        with self._store.opened() as state:
             if not state.result:
                 raise InputError(f"{self.path} has no sources yet. Add some with: plait link DATA -p {self.path}")
             yield state, state.result
@@ -230,11 +247,17 @@ class Project:
     def _harmonized(self, state: State, *, reviewed_only: bool = False) -> Harmonization:
         state = replace(state, sources=ingest.in_order(state.sources))
         if not self._known or self._known[:2] != (state, reviewed_only):
-            self._known = state, reviewed_only, harmonize(state, self._folder.artifacts, reviewed_only=reviewed_only)
+            self._known = state, reviewed_only, harmonize(state, self._store.artifacts, reviewed_only=reviewed_only)
         return self._known[2]
 
     def _summary(self, state: State) -> Summary:
         return listings.summary(state.sources, self._harmonized(state))
+
+
+def link_inputs(data: Any, codebooks: Any, *skip: Path) -> tuple[dict[str, ingest.Tables], dict[str, Any]]:
+    """Each source's tables and each codebook, by name, from whatever `link` takes."""
+    books = _codebooks(codebooks)
+    return _tables(data, [*skip, *(book for book in books.values() if isinstance(book, Path))]), books
 
 
 def _tables(data: PathLike | Sequence[PathLike] | Mapping[str, Any], skip: Sequence[Path]) -> dict[str, ingest.Tables]:
@@ -261,7 +284,7 @@ def _file_or_frame(given: Any) -> Any:
     return Path(given) if isinstance(given, str | os.PathLike) else given
 
 
-def _user() -> str:
+def login_name() -> str:
     with suppress(KeyError, OSError):  # a container's user may have no name
         return getpass.getuser()
     return ""

@@ -21,7 +21,7 @@ class FolderArtifacts:
 
     def scratch(self, suffix: str = "") -> Path:
         folder = self._folder / _SCRATCH
-        self._folder.mkdir(mode=0o700, exist_ok=True)  # these are health records
+        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # these are health records
         folder.mkdir(exist_ok=True)
         return folder / f"{uuid.uuid4().hex}{suffix}"
 

@@ -2,8 +2,9 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from typing import Protocol
 
 import msgspec
 from filelock import FileLock, Timeout
@@ -14,15 +15,31 @@ from plait.domain.errors import InputError, PlaitError
 from plait.domain.progress import Progress
 from plait.domain.settings import Settings
 from plait.domain.state import State
+from plait.stages.artifacts import Artifacts
 
 _MAX_SETTINGS_BYTES = 1 << 20
+_MAX_ALIASES = 200
+
+
+class Store(Protocol):
+    """Where a project lives: a folder, or a server's database and bucket."""
+
+    @property
+    def record(self) -> Record: ...
+
+    @property
+    def artifacts(self) -> Artifacts: ...
+
+    def opened(self, *, create: bool = False) -> AbstractContextManager[State]: ...
+
+    def settings(self) -> Settings: ...
 
 
 class ProjectFolder:
     def __init__(self, path: Path, progress: Progress) -> None:
         self.path, self._progress = path, progress
         self._database = path / "plait.sqlite"
-        self.record = Record(sqlite_engine(self._database))
+        self.record = Record(sqlite_engine(self._database), migrating=True)
         self.artifacts = FolderArtifacts(path / "plait-artifacts")
 
     @contextmanager
@@ -67,12 +84,20 @@ class ProjectFolder:
     def settings(self) -> Settings:
         if not (file := self.path / "plait.yaml").exists():
             return Settings()
-        import yaml
+        with file.open("rb") as stream:
+            return parse_settings(stream.read(_MAX_SETTINGS_BYTES + 1), str(file))
 
-        if file.stat().st_size > _MAX_SETTINGS_BYTES:
-            raise InputError(f"{file}: larger than 1 MB.")
-        try:
-            # Every scalar stays text, so that a source named 2017 or a column named NO is not a number or false.
-            return msgspec.convert(yaml.load(file.read_bytes(), yaml.BaseLoader) or {}, Settings, strict=False)
-        except (yaml.YAMLError, msgspec.ValidationError, RecursionError) as error:
-            raise InputError(f"{file}: {' '.join(str(error).split())}.") from None
+
+def parse_settings(text: bytes, where: str) -> Settings:
+    import yaml
+
+    if len(text) > _MAX_SETTINGS_BYTES:
+        raise InputError(f"{where}: larger than 1 MB.")
+    try:
+        # An alias repeats a part without taking room, so a small file could stand for a vast one.
+        if sum(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text, yaml.BaseLoader)) > _MAX_ALIASES:
+            raise InputError(f"{where}: has more than {_MAX_ALIASES} aliases.")
+        # Every scalar stays text, so that a source named 2017 or a column named NO is not a number or false.
+        return msgspec.convert(yaml.load(text, yaml.BaseLoader) or {}, Settings, strict=False)
+    except (yaml.YAMLError, msgspec.ValidationError, RecursionError) as error:
+        raise InputError(f"{where}: {' '.join(str(error).split())}.") from None

@@ -27,9 +27,19 @@ _source = _table("source", sa.Column("name", sa.String, primary_key=True))
 _decision = _table("decision", sa.Column("number", sa.Integer, primary_key=True))
 _result = _table("result")
 
+# One statement, so that it sees one moment even while another process publishes.
+_STATE = sa.union_all(
+    *(
+        sa.select(sa.literal(table.name), table.c.get("number", sa.literal(0)).label("number"), table.c.body).where(
+            table.c.project == sa.bindparam("project")
+        )
+        for table in (_source, _decision, _result)
+    )
+).order_by("number")
 
-def sqlite_engine(path: Path) -> sa.Engine:
-    engine = sa.create_engine(sa.URL.create("sqlite", database=str(path)), poolclass=sa.NullPool)
+
+def sqlite_engine(path: Path, **pool: Any) -> sa.Engine:
+    engine = sa.create_engine(sa.URL.create("sqlite", database=str(path)), **pool or {"poolclass": sa.NullPool})
 
     @sa.event.listens_for(engine, "connect")
     def configure(connection: Any, _: object) -> None:
@@ -42,17 +52,26 @@ def sqlite_engine(path: Path) -> sa.Engine:
 
 
 class Record:
-    def __init__(self, engine: sa.Engine, project: str = "") -> None:
-        self._engine, self._project = engine, project
+    """Bound to a connection, it writes within that connection's transaction."""
+
+    def __init__(self, bind: sa.Engine | sa.Connection, project: str = "", *, migrating: bool = False) -> None:
+        self._bind, self._project, self._migrating = bind, project, migrating
 
     def state(self) -> State:
         with self._transaction() as connection:
+            rows = connection.execute(_STATE, {"project": self._project}).all()
 
-            def read(table: sa.Table, kind: type[Any]) -> list[Any]:
-                query = sa.select(table.c.body).where(table.c.project == self._project).order_by(*table.primary_key)
-                return [msgspec.json.decode(body, type=kind) for body in connection.scalars(query)]
+        def read(table: sa.Table, kind: Any) -> Any:
+            bodies = ",".join(body for name, _, body in rows if name == table.name)
+            return msgspec.json.decode(f"[{bodies}]", type=list[kind])
 
-            return State(read(_source, Source), read(_decision, Decision), next(iter(read(_result, Result)), None))
+        sources = sorted(read(_source, Source), key=lambda source: source.name)
+        return State(sources, read(_decision, Decision), next(iter(read(_result, Result)), None))
+
+    def erase(self) -> None:
+        with self._transaction() as connection:
+            for table in metadata.tables.values():
+                connection.execute(table.delete().where(table.c.project == self._project))
 
     def publish(self, sources: Sequence[Source], result: Result) -> None:
         """Replace the sources and their result together, since the result numbers their variables."""
@@ -74,24 +93,36 @@ class Record:
 
     @contextmanager
     def _transaction(self) -> Iterator[sa.Connection]:
+        if isinstance(self._bind, sa.Connection):
+            yield self._bind
+            return
         try:
-            with self._engine.begin() as connection:
-                self._migrate(connection)
+            with self._bind.begin() as connection:
+                if self._migrating:
+                    migrate(connection)
                 yield connection
         except sa.exc.DBAPIError as error:
-            raise PlaitError(f"{self._engine.url.database}: {error.orig}.") from None
+            if not self._migrating:  # a server tells its own faults apart, and keeps their text from clients
+                raise
+            raise PlaitError(f"{self._bind.url.database}: {error.orig}.") from None
 
-    def _migrate(self, connection: sa.Connection) -> None:
-        versioned = sa.inspect(connection).has_table("alembic_version")
-        found = connection.scalar(sa.text("SELECT version_num FROM alembic_version")) if versioned else "0"
-        if not found.isdecimal() or int(found) > FORMAT_VERSION:
-            raise InputError(
-                f"{self._engine.url.database}: the project has format {found}, and this Plait reads up to "
-                f"{FORMAT_VERSION}. Upgrade Plait."
-            )
-        if int(found) < FORMAT_VERSION:
-            from alembic import command, config
 
-            settings = config.Config(attributes={"connection": connection})
-            settings.set_main_option("script_location", "plait.adapters:migrations")
-            command.upgrade(settings, str(FORMAT_VERSION))
+def format_of(connection: sa.Connection) -> int:
+    """The format of a database, 0 if it is empty. One that is newer than this Plait is refused."""
+    versioned = sa.inspect(connection).has_table("alembic_version")
+    found = connection.scalar(sa.text("SELECT version_num FROM alembic_version")) if versioned else "0"
+    if not found.isdecimal() or int(found) > FORMAT_VERSION:
+        raise InputError(
+            f"{connection.engine.url.database}: the project has format {found}, and this Plait reads up to "
+            f"{FORMAT_VERSION}. Upgrade Plait."
+        )
+    return int(found)
+
+
+def migrate(connection: sa.Connection) -> None:
+    if format_of(connection) < FORMAT_VERSION:
+        from alembic import command, config
+
+        settings = config.Config(attributes={"connection": connection})
+        settings.set_main_option("script_location", "plait.adapters:migrations")
+        command.upgrade(settings, str(FORMAT_VERSION))

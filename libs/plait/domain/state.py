@@ -28,3 +28,17 @@ class State:
             yield from filter(None, (source.variables, source.table, source.header, *source.codebooks.values()))
         if self.result:
             yield self.result.links
+
+
+@dataclass(frozen=True)
+class LinkPlan:
+    """All that a link depends on, once the files are read. Services hand it from step to step."""
+
+    sources: list[Source]
+    options: LinkOptions
+    verdicts: list[Decision]  # the decisions that the method learns from
+    inputs: str  # a digest of the above
+    links: str | None = None  # artifact, if the same link was run before
+
+    def result(self, links: str) -> Result:
+        return Result(links, self.options, self.inputs)

@@ -4,29 +4,44 @@ The artifact has a row per candidate: `a` < `b` (places in the list of variables
 `sure` (near certain, and with no close rival), then what each evidence adds to the log-odds.
 """
 
+import hashlib
 from collections.abc import Sequence
+from importlib.metadata import version
 
+import msgspec
 import numpy as np
 import polars as pl
 
 from plait.domain.decision import Decision, standing
-from plait.domain.encoding import Encode
+from plait.domain.encoding import Encode, Vectors
 from plait.domain.errors import InputError
 from plait.domain.link_options import LinkOptions
 from plait.domain.progress import Progress, silent
-from plait.domain.state import Result
+from plait.domain.source import Source
+from plait.domain.state import LinkPlan, Result, State
 from plait.domain.variable import Variable
 from plait.matching import hgnn
 from plait.matching.neighbours import neighbours
 from plait.matching.pairs import search_depth
 from plait.matching.retrieval import nearest_pairs, same_name_pairs, union
-from plait.matching.views import Rows, View, distinct
+from plait.matching.views import View, distinct
 from plait.matching.wording import plain
 from plait.stages.artifacts import Artifacts
 from plait.stages.candidates import SCHEMA, WORTH_ASKING
+from plait.stages.ingest import in_order
 from plait.stages.scoring import scored_candidates
 
 _MAX_PAIRS = 100_000_000
+
+
+def plan_link(state: State, sources: Sequence[Source], options: LinkOptions) -> LinkPlan:
+    if not (ordered := in_order(sources)):
+        raise InputError("A project needs at least one source. To start again, delete its folder.")
+    verdicts = state.decisions if options.method == "hgnn" else []
+    job = msgspec.json.encode([version("plait"), [source.variables for source in ordered], options, verdicts])
+    inputs = hashlib.sha256(job).hexdigest()
+    known = state.result.links if state.result and state.result.inputs == inputs else None
+    return LinkPlan(ordered, options, verdicts, inputs, known)
 
 
 def link(
@@ -37,8 +52,20 @@ def link(
     artifacts: Artifacts,
     progress: Progress = silent,
     depth: int = 0,
+    train: hgnn.Train = hgnn.train_here,
 ) -> str:
-    """`depth` asks for at least that many partners per variable in each other source."""
+    """The three steps that a cluster gives to its graph, trainer and index services.
+
+    `depth` asks for at least that many partners per variable in each other source.
+    """
+    trained = [train(task, progress) for task in graphs(variables, decisions, options, encode, depth)]
+    return candidates(variables, trained, decisions, options, encode, artifacts, progress, depth)
+
+
+def graphs(
+    variables: Sequence[Variable], decisions: Sequence[Decision], options: LinkOptions, encode: Encode, depth: int = 0
+) -> list[hgnn.Task]:
+    """What must be trained. The first task covers every variable."""
     sources, source = distinct(variable.source for variable in variables)
     depth = max(depth, search_depth(variables))
     if int(np.minimum(np.bincount(source), depth) @ (len(source) - np.bincount(source))) > _MAX_PAIRS:
@@ -47,42 +74,71 @@ def link(
             f"{_MAX_PAIRS:,} candidates. Link fewer sources at a time."
         )
     if len(sources) < 2:
+        return []
+    if options.method != "hgnn":
+        return [hgnn.evidence_task(variables, encode, options.graph.seed)]
+    # Later rounds leave confirmed names out, but every variable keeps its neighbours.
+    remaining = [variables[row] for row in hgnn.open_rows(variables, _name_pairs(decisions, "same")).tolist()]
+    rounds = [variables, remaining] if 0 < len(remaining) < len(variables) else [variables]
+    return [hgnn.paper_task(each, encode, options.graph) for each in rounds]
+
+
+def candidates(
+    variables: Sequence[Variable],
+    trained: Sequence[Vectors],
+    decisions: Sequence[Decision],
+    options: LinkOptions,
+    encode: Encode,
+    artifacts: Artifacts,
+    progress: Progress = silent,
+    depth: int = 0,
+) -> str:
+    """`trained` has the vectors of each task of `graphs`."""
+    depth = max(depth, search_depth(variables))
+    if not trained:
         links = pl.DataFrame(schema=SCHEMA)
     elif options.method == "hgnn":
-        links = _by_graph(variables, source, decisions, options, encode, depth, progress)
+        links = _by_graph(variables, trained, decisions, options, depth, progress)
     else:
-        graph = hgnn.graph_evidence(variables, encode, options.graph.seed, progress)
-        links = scored_candidates(variables, graph, decisions, options, encode, depth, progress)
+        links = scored_candidates(variables, trained[0], decisions, options, encode, depth, progress)
     links.cast(pl.Schema(SCHEMA)).write_parquet(scratch := artifacts.scratch(), compression="lz4")
     return artifacts.put(scratch)
 
 
 def ranked(
-    variables: Sequence[Variable], result: Result, top: int, encode: Encode, artifacts: Artifacts, progress: Progress
+    variables: Sequence[Variable],
+    result: Result,
+    top: int,
+    encode: Encode,
+    artifacts: Artifacts,
+    progress: Progress,
+    train: hgnn.Train = hgnn.train_here,
 ) -> pl.DataFrame:
     """Each variable's `top` best in every other source, by a deeper search than the stored one if need be."""
     digest = result.links
     if top > search_depth(variables):
-        digest = link(variables, (), result.options, encode, artifacts, progress, top)
+        digest = link(variables, (), result.options, encode, artifacts, progress, top, train)
     links = pl.read_parquet(artifacts.path(digest), columns=["a", "b", "score"], glob=False)
     return neighbours(variables, links["a"].to_numpy(), links["b"].to_numpy(), links["score"].to_numpy(), top)
 
 
+def _name_pairs(decisions: Sequence[Decision], *verdicts: str) -> set[frozenset[str]]:
+    named = ((d.a[1], d.b[1]) for d in standing(decisions) if d.b and d.verdict in verdicts)
+    return {frozenset(names) for names in named if names[0] != names[1]}
+
+
 def _by_graph(
     variables: Sequence[Variable],
-    source: Rows,
+    trained: Sequence[Vectors],
     decisions: Sequence[Decision],
     options: LinkOptions,
-    encode: Encode,
     depth: int,
     progress: Progress,
 ) -> pl.DataFrame:
     """The paper's method. It has no probabilities, so these only put its candidates in order."""
-    verdicts = [(frozenset((d.a[1], d.b[1])), d.verdict) for d in standing(decisions) if d.b and d.a[1] != d.b[1]]
-    confirmed = {names for names, verdict in verdicts if verdict == "same"}
-    vectors, proposed = hgnn.propose(variables, encode, options.graph, confirmed, {n for n, _ in verdicts}, progress)
-    if confirmed:  # later rounds leave confirmed names out, but every variable keeps its neighbours
-        vectors = hgnn.embed(variables, encode, options.graph, progress)
+    rows = hgnn.open_rows(variables, _name_pairs(decisions, "same"))
+    proposed = hgnn.proposals(variables, rows, trained[-1], options.graph, _name_pairs(decisions, "same", "different"))
+    vectors, source = trained[0], distinct(variable.source for variable in variables)[1]
     name = distinct(variable.name.casefold() for variable in variables)[1]
     ends = proposed["a"].to_numpy(), proposed["b"].to_numpy()
     found = nearest_pairs(vectors, source, depth, progress), same_name_pairs(name, source), ends

@@ -1,7 +1,6 @@
 """From variable vectors to pairs of names for a reviewer."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -33,7 +32,9 @@ def name_pairs(variables: Sequence[Variable], vectors: Vectors, settings: GraphS
 
 def _top(vectors: Vectors, banlist: Banlist[Rows], settings: GraphSettings) -> Iterator[pl.DataFrame]:
     """Each variable's N nearest that are not banned. Its own name counts, so a long-lived name proposes little."""
-    index = _index(vectors)
+    from plait.matching.vector_index import build_index
+
+    index = build_index(vectors, _PROBES, _EXACT_UP_TO)
     short = np.arange(len(vectors))
     for depth in _DEPTHS:
         count = min(depth * settings.top, len(vectors))
@@ -48,16 +49,3 @@ def _top(vectors: Vectors, banlist: Banlist[Rows], settings: GraphSettings) -> I
             a, b = np.sort([rows[row], nearest[row, place]], axis=0)
             yield pl.DataFrame({"a": a, "b": b, "score": scores[row, place].clip(-1, 1)})
         short = short[np.concatenate(found) < settings.top]
-
-
-def _index(vectors: Vectors) -> Any:
-    import faiss
-
-    width = vectors.shape[1]
-    index = faiss.IndexFlatIP(width)
-    if len(vectors) > _EXACT_UP_TO:
-        index = faiss.IndexIVFFlat(index, width, int(len(vectors) ** 0.5), faiss.METRIC_INNER_PRODUCT)
-        index.nprobe = _PROBES
-        index.train(vectors)
-    index.add(vectors)
-    return index

@@ -21,6 +21,7 @@ from plait.matching.hgnn.graph import (
     same_name_edges,
     word_items,
 )
+from plait.matching.hgnn.task import Task, train_here
 
 _SETTINGS = GraphSettings(walk_steps=2, dimension=128, epochs=30)
 # The mean of a few labels is mostly the labels themselves, so it is shrunk as if there were this many more at zero.
@@ -31,12 +32,12 @@ def graph_evidence(variables: Sequence[Variable], encode: Encode, seed: int, pro
     """A unit vector for each variable. Only descriptions are encoded, and torch-geometric is not imported."""
     if not variables:
         return np.zeros((0, _SETTINGS.dimension), dtype=np.float32)
-    from plait.matching.hgnn.network import Convolution
-    from plait.matching.hgnn.training import train
+    return train_here(evidence_task(variables, encode, seed), progress)
 
+
+def evidence_task(variables: Sequence[Variable], encode: Encode, seed: int) -> Task:
     nodes = numbered((v.name.casefold(), v.label, _level_set(v)) for v in variables)
-    graph = _definition_graph(variables, nodes, encode)
-    return train(graph, replace(_SETTINGS, seed=seed), Convolution, progress)[nodes]
+    return Task(_definition_graph(variables, nodes, encode), replace(_SETTINGS, seed=seed), nodes, geometric=False)
 
 
 def _definition_graph(variables: Sequence[Variable], nodes: Rows, encode: Encode) -> Graph:

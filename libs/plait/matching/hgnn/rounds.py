@@ -9,8 +9,10 @@ from plait.domain.encoding import Encode, Vectors
 from plait.domain.graph_settings import GraphSettings
 from plait.domain.progress import Progress, silent
 from plait.domain.variable import Variable
+from plait.matching.hgnn.banlist import Rows
 from plait.matching.hgnn.candidates import name_pairs
 from plait.matching.hgnn.graph import build_graph
+from plait.matching.hgnn.task import Task, train_here
 
 
 def embed(
@@ -19,10 +21,11 @@ def embed(
     """A unit vector for each variable, by the paper's method."""
     if not variables:
         return np.zeros((0, settings.dimension), dtype=np.float32)
-    from plait.matching.hgnn.geometric import GeometricConvolution
-    from plait.matching.hgnn.training import train
+    return train_here(paper_task(variables, encode, settings), progress)
 
-    return train(build_graph(variables, encode), settings, GeometricConvolution, progress)[: len(variables)]
+
+def paper_task(variables: Sequence[Variable], encode: Encode, settings: GraphSettings) -> Task:
+    return Task(build_graph(variables, encode), settings, np.arange(len(variables)), geometric=True)
 
 
 def propose(
@@ -38,16 +41,27 @@ def propose(
     Returns a vector for each variable (zeros for those left out) and a row for each pair of names, best first: `a` and
     `b`, the row numbers of its nearest two variables, and their cosine as `score`.
     """
-    names = [v.name.casefold() for v in variables]
-    settled = {name.casefold() for pair in confirmed for name in pair}
-    seen = {frozenset(name.casefold() for name in pair) for pair in checked}
-    rows = np.flatnonzero([name not in settled for name in names])
+    rows = open_rows(variables, confirmed)
     vectors = np.zeros((len(variables), settings.dimension), dtype=np.float32)
+    vectors[rows] = embed([variables[row] for row in rows.tolist()], encode, settings, progress)
+    return vectors, proposals(variables, rows, vectors[rows], settings, checked)
+
+
+def open_rows(variables: Sequence[Variable], confirmed: Set[frozenset[str]]) -> Rows:
+    """The variables that the next round trains on."""
+    settled = {name.casefold() for pair in confirmed for name in pair}
+    return np.flatnonzero([v.name.casefold() not in settled for v in variables])
+
+
+def proposals(
+    variables: Sequence[Variable], rows: Rows, vectors: Vectors, settings: GraphSettings, checked: Set[frozenset[str]]
+) -> pl.DataFrame:
+    """What `propose` lists, given a vector for each of the open `rows`."""
     if not len(rows):
-        return vectors, pl.DataFrame(schema={"a": pl.Int64, "b": pl.Int64, "score": pl.Float32})
-    remaining = [variables[row] for row in rows.tolist()]
-    vectors[rows] = embed(remaining, encode, settings, progress)
-    pairs = name_pairs(remaining, vectors[rows], settings)
+        return pl.DataFrame(schema={"a": pl.Int64, "b": pl.Int64, "score": pl.Float32})
+    names = [v.name.casefold() for v in variables]
+    seen = {frozenset(name.casefold() for name in pair) for pair in checked}
+    pairs = name_pairs([variables[row] for row in rows.tolist()], vectors, settings)
     pairs = pairs.with_columns(a=rows[pairs["a"].to_numpy()], b=rows[pairs["b"].to_numpy()])
     new = [frozenset((names[a], names[b])) not in seen for a, b, _ in pairs.iter_rows()]
-    return vectors, pairs.filter(pl.Series(new, dtype=pl.Boolean))
+    return pairs.filter(pl.Series(new, dtype=pl.Boolean))
