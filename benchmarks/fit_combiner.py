@@ -34,8 +34,10 @@ from sets import BENCH, SETS, inputs, require_data, score
 ALONE = {
     "text": "?labelled +label_meaning +title_meaning +label_letters +title_letters +full_label +same_label "
     "+same_full_label +name_letters +same_name +words_covered_least +words_covered_most +question_meaning "
-    "+numbers_agree -numbers_differ -one_numbered -contrast",
-    "levels": "?labelled ?have_levels +level_words +levels_contained +levels_shared -kinds_differ +variety",
+    "+numbers_agree -numbers_differ -one_numbered -contrast +key_words +topic +all_covered_least +all_covered_most "
+    "-one_negated -one_sided",
+    "levels": "?labelled ?have_levels +level_words +levels_contained +levels_shared -kinds_differ +variety "
+    "+level_letters_least +level_letters_most +level_meaning -one_has_levels -blank",
     "distribution": "?have_codes ?have_moments +codes +code_shares +filled +location +spread +magnitude "
     "+relative_spread +extremes +unit",
     "graph": "+graph",
@@ -85,7 +87,7 @@ def cuts(
         rows = [row for row, variable in enumerate(variables) if variable.source in chosen]
         if turn < 6:
             share = min(1, 2500 / len(rows))
-            rows = [row for row in rows if gold[row] or rng.random() < share]
+            rows = [row for row in rows if rng.random() < (0.8 if gold[row] else share)]
         else:  # small files: a few concepts, each in most sources, once
             spread = Counter(c for c, _ in {(min(gold[row]), variables[row].source) for row in rows if gold[row]})
             concepts = sorted(spread, key=lambda concept: (rng.random() / spread[concept], concept))
@@ -104,27 +106,35 @@ def cuts(
             yield (0.5 if turn < 6 else 0.08), rows, cut
 
 
-def judged(pairs: Pairs, variables: list[Variable], gold: list[set[str]], name: str) -> tuple[np.ndarray, ...]:
+def judged(
+    pairs: Pairs, variables: list[Variable], gold: list[set[str]], name: str, listed: set[tuple[str, str]]
+) -> tuple[np.ndarray, ...]:
     """As the scorer does: partial gold speaks of a pair only if it lists one side's concept in the other's source."""
     kinds, kind = distinct(frozenset(concepts) for concepts in gold)
-    source = distinct(variable.source for variable in variables)[1]
+    sources, source = distinct(variable.source for variable in variables)
     same = np.array([[bool(x & y) for y in kinds] for x in kinds])
     unsure = np.zeros_like(same)
     if (file := BENCH / name / "ambiguous.csv").exists():
-        listed = {frozenset(line.split(",")) for line in file.read_text().splitlines()}
-        unsure = np.array([[x | y in listed for y in kinds] for x in kinds])
-    held = np.zeros((len(kinds), source.max() + 1))
-    held[kind, source] = 1
-    reaches, known = same @ held > 0, same.diagonal()
+        doubtful = {frozenset(line.split(",")) for line in file.read_text().splitlines()}
+        unsure = np.array([[x | y in doubtful for y in kinds] for x in kinds])
+    reaches = np.array([[any((concept, each) in listed for concept in x) for each in sources] for x in kinds])
+    known = same.diagonal()
     x, y = kind[pairs.a], kind[pairs.b]
     speaks = (known[x] & known[y]) | reaches[x, source[pairs.b]] | reaches[y, source[pairs.a]]
     rows = np.flatnonzero(speaks & ~unsure[x, y])
     return rows, same[x[rows], y[rows]]
 
 
-def case(name: str, weight: float, variables: list[Variable], gold: list[set[str]], encode: Encoder) -> Case:
+def case(
+    name: str,
+    weight: float,
+    variables: list[Variable],
+    gold: list[set[str]],
+    listed: set[tuple[str, str]],
+    encode: Encoder,
+) -> Case:
     pairs = Pairs(variables, graph_evidence(variables, encode, 0), encode, search_depth(variables))
-    rows, truth = judged(pairs, variables, gold, name)
+    rows, truth = judged(pairs, variables, gold, name, listed)
     # A pair of names met in forty years is one lesson, not 1,600; and a concept of 300 variables is not 300.
     names = distinct(variable.name for variable in variables)[1].astype(np.int64)
     _, place, times = np.unique(
@@ -214,8 +224,9 @@ def all_cases() -> list[Case]:
     encode, cases = Encoder(), []
     for name in SETS:
         variables, gold = read(name)
+        listed = {(concept, v.source) for v, concepts in zip(variables, gold, strict=True) for concept in concepts}
         for weight, rows, cut in cuts(variables, gold, random.Random(name)):
-            cases.append(case(name, weight, cut, [gold[row] for row in rows], encode))
+            cases.append(case(name, weight, cut, [gold[row] for row in rows], listed, encode))
     return cases
 
 

@@ -6,6 +6,9 @@ def _table(text: str) -> dict[str, str]:
 
 
 ABBREVIATIONS = _table("""
+    a1c a1c glycated hemoglobin, acr albumin creatinine ratio, ave average, bl baseline,
+    fev1 fev1 forced expiratory volume in 1 second, il interleukin, md doctor, mets metastasis,
+    spo2 oxygen saturation, sao2 oxygen saturation, ur urine, path pathologic, clin clinical, diag diagnosis,
     abd abdominal, abi ankle brachial index, afib atrial fibrillation, ahi apnea hypopnea index, alb albumin,
     alc alcohol, alp alkaline phosphatase, alt alanine aminotransferase, amt amount, ast aspartate aminotransferase,
     avg average, bf breastfeeding, bmd bone mineral density, bmi body mass index, bnp brain natriuretic peptide,
@@ -20,7 +23,7 @@ ABBREVIATIONS = _table("""
     ekg electrocardiogram, etoh alcohol, fam family, fbg fasting blood glucose, fbs fasting blood glucose,
     fev forced expiratory volume, fpg fasting plasma glucose, freq frequency, fu follow up,
     fvc forced vital capacity, gfr glomerular filtration rate, ggt gamma glutamyl transferase, gluc glucose,
-    hb hemoglobin, hba1c glycated hemoglobin, hbp high blood pressure, hct hematocrit,
+    hb hemoglobin, hba1c a1c glycated hemoglobin, hbp high blood pressure, hct hematocrit,
     hdl hdl high density lipoprotein, hf heart failure, hgb hemoglobin, hgt height, hh household, hhld household,
     hisp hispanic, hosp hospital, hrs hours, hrt hormone replacement therapy, ht height, htn hypertension,
     hx history, icu intensive care unit, id identifier, ihc immunohistochemistry, imt intima media thickness,
@@ -43,7 +46,8 @@ ABBREVIATIONS = _table("""
 SYNONYMS = _table("""
     gender sex, mom mother, mum mother, maternal mother, dad father, paternal father, baby infant, newborn infant,
     haemoglobin hemoglobin, tumour tumor, anaemia anemia, caesarean cesarean, oedema edema, girth circumference,
-    stature height, first 1, second 2, third 3, fourth 4, fifth 5, one 1, two 2, three 3, four 4, five 5, six 6,
+    stature height, glycosylated glycated, urinary urine, physician doctor, pathological pathologic,
+    malignancy cancer, gestational gestation, first 1, second 2, third 3, fourth 4, fifth 5, one 1, two 2, three 3, four 4, five 5, six 6,
     seven 7, eight 8, nine 9, ten 10, eleven 11, twelve 12, birthweight birth weight
 """)
 
@@ -64,7 +68,7 @@ CONTRASTS = tuple(
         "hdl ldl vldl",
         "urine/urinary blood/serum/plasma saliva",
         "height weight waist hip",
-        "arm leg thigh calf head ankle",
+        "arm leg thigh calf head ankle waist hip",
         "sitting/seated standing supine/lying/recumbent",
         "hour day/daily week/weekly month/monthly year/yearly/annual",
         "weekday weekend",
@@ -77,6 +81,7 @@ CONTRASTS = tuple(
         "cigarette cigar pipe",
         "beer wine liquor/spirit",
         "physical mental",
+        "date/day time",
         "interview examination/exam",
     )
 )
@@ -85,3 +90,7 @@ STOP_WORDS = frozenset(
     """a an and any are as at be been by did do does for from had has have how in is it of on or s that the their
     this to was were what when which with you your""".split()  # noqa: SIM905
 )
+
+
+def singular(word: str) -> str:
+    return word[:-1] if len(word) > 3 and word[-1] == "s" and word[-2] not in "sui" else word

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from plait.domain.encoding import Vectors
-from plait.matching.views import Rows, Scores, distinct_pairs, unit
+from plait.matching.views import Feature, Rows, Scores, distinct_pairs, unit
 
 _NO_RIVAL = -12.0
 _CHUNK = 1 << 11
@@ -29,12 +29,11 @@ class Context:
         span = used.sum(axis=1)
         self._banned = (together / np.minimum(span[first], span[second])).astype(np.float32)[self._name_pair]
 
-    def features(self, logit: Scores) -> Iterator[tuple[str, Scores]]:
+    def features(self, logit: Scores) -> Iterator[Feature]:
         a, b = self._a, self._b
         best, partner, rivals = self.rivals(logit)
         strength = probability(best) * (partner >= 0)
         margins = [np.tanh((logit - rival) / 3) for rival in rivals]
-        yield "earlier_score", np.clip(logit, -12, 12) / 6
         yield "margin_least", np.minimum(*margins)
         yield "margin_most", np.maximum(*margins)
         yield "rival_strongest", probability(np.maximum(*rivals))
@@ -77,7 +76,7 @@ class Context:
         clear = (logit > 0) & (logit > np.maximum(*rivals) + 1)
         sizes = np.bincount(self._source)
         share = np.bincount(between[clear], minlength=sources**2) / np.minimum.outer(sizes, sizes).ravel()
-        return np.asarray(share, np.float32)[between]
+        return np.asarray(share[between], np.float32)
 
     def _neighbours_agree(self, partner: Rows, strength: Scores, side: int) -> Scores:
         """How surely the variables just before (or after) one end link to those just before the other."""
@@ -92,7 +91,7 @@ class Context:
         return agreement
 
     def _third_sources(self, partner: Rows, strength: Scores) -> tuple[Scores, Scores, Scores]:
-        """Over other sources: how often both ends pick one partner, how often both pick any, and how alike those are."""
+        """In other sources: how often both ends pick one partner, how often both pick any, and how alike those are."""
         blended = self._meaning.copy()
         for column in range(self._shape[1]):
             blended += strength[:, column, None] * self._meaning[partner[:, column]]

@@ -51,7 +51,7 @@ class Groups:
 def chain(
     a: Rows, b: Rows, source: Sequence[int], ruled: Groups, fits: Callable[[int, int, Groups], bool] | None = None
 ) -> Groups:
-    """Follow sure links in order, never taking two variables of a source. `ruled` holds the decisions and is extended."""
+    """Follow sure links in order, never taking two variables of a source. `ruled` holds the decisions, and grows."""
     chains = Groups(source)
     of, refused = chains.of, set()
     for x, y in zip(a.tolist(), b.tolist(), strict=True):

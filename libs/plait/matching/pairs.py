@@ -1,6 +1,6 @@
 """The candidate pairs of a set of variables, with all the evidence on each."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,8 @@ from plait.matching.context import Context
 from plait.matching.retrieval import nearest_pairs, same_name_pairs, union
 from plait.matching.text_evidence import TextEvidence
 from plait.matching.value_evidence import ValueEvidence
-from plait.matching.views import Scores, View, distinct, unit
+from plait.matching.views import Feature, Scores, View, distinct, unit
+from plait.matching.wording import wordings
 
 _BLEND_WIDTH = 64
 _CLEAR_LEAD = 1.5  # in log-odds
@@ -24,25 +25,30 @@ class Pairs:
         self, variables: Sequence[Variable], graph: Vectors, encode: Encode, depth: int, progress: Progress = silent
     ) -> None:
         source = distinct(variable.source for variable in variables)[1]
-        text, values = TextEvidence(variables, encode), ValueEvidence(variables)
+        values = ValueEvidence(variables)
+        text = TextEvidence(variables, wordings(variables), values.answers, encode)
         search = unit(np.hstack([*text.search_vectors(), *values.search_vectors()]))
         nearest = nearest_pairs(search, source, depth, progress)
-        self.a, self.b = union(len(variables), nearest, same_name_pairs(text.name_row, source))
+        self.a, self.b = a, b = union(len(variables), nearest, same_name_pairs(text.name_row, source))
         del search, nearest
-        # Half precision: there are millions of pairs, and no feature is known to three digits.
         self.features: dict[str, NDArray[np.float16]] = {}
-        for done, evidence in enumerate((text, values), 1):
-            self.features.update((name, found.astype(np.float16)) for name, found in evidence.features(self.a, self.b))
-            progress("Weighing evidence", done, 2)
-        self.features["graph"] = (
-            View(np.arange(len(graph), dtype=np.int32), graph).dot(self.a, self.b).astype(np.float16)
-        )
+        progress("Weighing evidence", 0, 2)
+        self._keep(text.features(a, b))
+        progress("Weighing evidence", 1, 2)
+        self._keep(values.features(a, b))
+        answered = text.answers.present
+        self._keep([("level_meaning", (answered[a] & answered[b]) * (text.answers.dot(a, b) - np.float32(0.5)))])
+        self._keep([("graph", View(np.arange(len(graph), dtype=np.int32), graph).dot(a, b))])
         axes = np.linalg.eigh(text.label.matrix.T @ text.label.matrix)[1][:, -_BLEND_WIDTH:]
         self._context = Context(self.a, self.b, source, text.name_row, unit(text.label.matrix @ axes)[text.label.row])
 
+    def _keep(self, features: Iterable[Feature]) -> None:
+        # Half precision: there are millions of pairs, and no feature is known to three digits.
+        self.features.update((name, found.astype(np.float16)) for name, found in features)
+
     def look_around(self, logit: Scores) -> None:
         """Add, or renew, the features that depend on the scores of other pairs."""
-        self.features.update((name, found.astype(np.float16)) for name, found in self._context.features(logit))
+        self._keep(self._context.features(logit))
 
     def score(self, passes: Sequence[Pass], progress: Progress = silent) -> Scores:
         logit = passes[0](self.features)

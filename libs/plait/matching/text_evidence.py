@@ -1,20 +1,16 @@
 """Text evidence: what names, labels and questions say, by meaning and by spelling."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from itertools import islice, takewhile
-from typing import Any
+from itertools import pairwise
 
-import faiss
 import numpy as np
-from scipy import sparse
 
 from plait.domain.encoding import Encode, Vectors
-from plait.domain.lexicon import CONTRASTS
 from plait.domain.variable import Variable
-from plait.matching.views import Rows, Scores, View, distinct, scale_rows, term_matrix, tfidf, unit, weigh_by_rarity
-from plait.matching.wording import plain, wordings, words
+from plait.matching.views import Coverage, Feature, Rows, View, distinct, term_matrix, tfidf, unit, weigh_by_rarity
+from plait.matching.vocabulary import Contrasts, related_words
+from plait.matching.wording import Wording, plain, trigrams, words
 
 # Models differ in how alike they find unrelated texts. Subtracting the mean of these evens that out.
 _UNRELATED = (
@@ -22,78 +18,80 @@ _UNRELATED = (
     "date of interview", "takes medication", "how often do you eat fruit", "type of work", "number of children",
     "visited a doctor", "feels sad", "sample weight", "language spoken", "size of lesion", "hours of exercise",
 )  # fmt: skip
-_NEAR_WORDS = 6
+_FOLLOW_UP = re.compile(r"\b(it|this|these|them|if (yes|so)|specify)\b|^(age|date|year|month|how (old|long|often))\W*$")
+_NEGATIONS = frozenset(("no", "not", "non", "never", "without"))
 
 
 class TextEvidence:
-    def __init__(self, variables: Sequence[Variable], encode: Encode) -> None:
-        said = wordings(variables)
+    def __init__(
+        self, variables: Sequence[Variable], said: Sequence[Wording], answers: Sequence[str], encode: Encode
+    ) -> None:
         labels, self.label_row = distinct(each.label for each in said)
         self.name_row = distinct(each.name for each in said)[1]
         self.labelled = np.array([bool(variable.label or variable.question) for variable in variables])
         self._full_label_row = distinct(plain(variable.label) for variable in variables)[1]
-        label_words, vocabulary = term_matrix([dict.fromkeys(words(label), 1.0) for label in labels])
-        self.label, self._title, self._question, word_vectors = _embed(
+        known = {word for label in labels for word in words(label)}
+        # A name adds the words of it that some label uses too; the rest of a name is a code.
+        terms, term_row = distinct(
+            (*words(each.label), *(w for w in words(each.spoken) if w in known and len(w) > 2 and w.isalpha()))
+            for each in said
+        )
+        label_words, vocabulary = term_matrix([dict.fromkeys(own, 1.0) for own in (*map(words, labels), *terms)])
+        label_words, all_words = label_words[: len(labels)], label_words[len(labels) :]
+        self.label, self._title, self._question, self.answers, word_vectors = _embed(
             encode,
             [each.label for each in said],
             [each.title for each in said],
             [variable.question[:400].casefold() for variable in variables],
-            [word if word.isalpha() and len(word) > 2 else "" for word in vocabulary],
+            answers,
+            [word if word.isalpha() and len(word) > 2 else "" for word in vocabulary or [""]],
         )
-        self._label_letters = tfidf((each.label for each in said), _word_trigrams)
-        self._title_letters = tfidf((each.title for each in said), _word_trigrams)
+        vectors = word_vectors.matrix[word_vectors.row]
+        related = related_words(vocabulary, vectors)
+        self._words = Coverage(self.label_row, label_words, related)
+        self._all_words = Coverage(term_row, all_words, related)
+        self._key_words = View(term_row, unit(weigh_by_rarity(all_words).power(2) @ vectors))
+        self._topic = _topics(variables, said, self._key_words)
+        self._label_letters = tfidf((each.label for each in said), trigrams)
+        self._title_letters = tfidf((each.title for each in said), trigrams)
         self._full_label = tfidf((v.label or each.label for v, each in zip(variables, said, strict=True)), _word_pairs)
         self._name_letters = tfidf((each.name for each in said), _name_grams)
-        self._word_shares = View(self.label_row, scale_rows(weigh_by_rarity(label_words), 1))
-        implied = label_words @ _related_words(vocabulary, word_vectors.matrix[word_vectors.row])
-        self._implied_words = View(self.label_row, implied.minimum(1).sorted_indices())
         self._numbers = tfidf((each.label for each in said), lambda label: filter(str.isdigit, words(label)))
-        sides = np.array([_sides(label) for label in labels], np.uint64).reshape(len(labels), -1)
-        self._sides = sides[self.label_row]
+        self._contrasts = Contrasts([words(label) for label in labels], self.label_row)
+        self._negated = np.array([not _NEGATIONS.isdisjoint(words(label)) for label in labels])[self.label_row]
 
     def search_vectors(self) -> list[Vectors]:
-        meaning = unit(self.label.matrix[self.label.row] + self._title.matrix[self._title.row])
-        return [meaning, 0.7 * self._title_letters.sketch(192), 0.55 * self._name_letters.sketch(128)]
+        meaning = unit(self.label.dense() + self._title.dense() + self._key_words.dense() + 0.5 * self._topic.dense())
+        return [meaning, 0.6 * self._title_letters.sketch(192), 0.45 * self._name_letters.sketch(96)]
 
-    def features(self, a: Rows, b: Rows) -> Iterator[tuple[str, Scores]]:
+    def features(self, a: Rows, b: Rows) -> Iterator[Feature]:
         both_labelled = self.labelled[a] & self.labelled[b]
         yield "labelled", (self.labelled[a].astype(np.float32) + self.labelled[b]) / 2
         yield "label_meaning", self.label.dot(a, b)
         yield "title_meaning", self._title.dot(a, b)
+        yield "key_words", self._key_words.dot(a, b)
+        yield "topic", self._topic.dot(a, b)
         yield "label_letters", self._label_letters.dot(a, b)
         yield "title_letters", self._title_letters.dot(a, b)
         yield "full_label", self._full_label.dot(a, b)
-        yield "same_label", _number(both_labelled & (self.label_row[a] == self.label_row[b]))
-        full = self._full_label_row
-        yield "same_full_label", _number(both_labelled & (full[a] == full[b]))
+        yield "same_label", both_labelled & (self.label_row[a] == self.label_row[b])
+        yield "same_full_label", both_labelled & (self._full_label_row[a] == self._full_label_row[b])
         yield "name_letters", self._name_letters.dot(a, b)
-        yield "same_name", _number(self.name_row[a] == self.name_row[b])
-        covered = self._word_shares.dot(a, b, self._implied_words), self._word_shares.dot(b, a, self._implied_words)
-        yield "words_covered_least", np.minimum(*covered)
-        yield "words_covered_most", np.maximum(*covered)
+        yield "same_name", self.name_row[a] == self.name_row[b]
+        yield from zip(("words_covered_least", "words_covered_most"), self._words.both_ways(a, b), strict=True)
+        yield from zip(("all_covered_least", "all_covered_most"), self._all_words.both_ways(a, b), strict=True)
         asked = self._question.present
         yield "question_meaning", (asked[a] & asked[b]) * (self._question.dot(a, b) - np.float32(0.6))
         numbered, shared = self._numbers.present, self._numbers.dot(a, b)
         yield "numbers_agree", shared
         yield "numbers_differ", (numbered[a] & numbered[b]) * (1 - shared)
-        yield "one_numbered", _number(numbered[a] != numbered[b])
-        yield "contrast", _number(self._contrast(a, b))
-
-    def _contrast(self, a: Rows, b: Rows) -> Any:
-        """Whether the labels take opposite sides of a contrast, each naming a side that the other lacks."""
-        found = np.zeros(len(a), bool)
-        taking_sides = self._sides.any(axis=1)
-        rows = np.flatnonzero(taking_sides[a] & taking_sides[b])
-        x, y = self._sides[a[rows]].view(np.uint8), self._sides[b[rows]].view(np.uint8)
-        found[rows] = ((x & ~y != 0) & (y & ~x != 0)).any(axis=1)
-        return found
+        yield "one_numbered", numbered[a] != numbered[b]
+        yield "one_negated", self._negated[a] != self._negated[b]
+        yield "one_sided", self._contrasts.one_sided(a, b)
+        yield "contrast", self._contrasts.opposed(a, b)
 
 
-def _number(flags: Any) -> Scores:
-    return np.asarray(flags, np.float32)
-
-
-def _embed(encode: Encode, *columns: list[str]) -> list[View]:
+def _embed(encode: Encode, *columns: Sequence[str]) -> list[View]:
     """Encode all columns in one call, so that the model loads once."""
     kept = [distinct(column) for column in columns]
     vectors = encode([*_UNRELATED, *(text for texts, _ in kept for text in texts)])
@@ -102,54 +100,21 @@ def _embed(encode: Encode, *columns: list[str]) -> list[View]:
     return [View(rows, part) for (_, rows), part in zip(kept, parts, strict=True)]
 
 
-def _related_words(vocabulary: list[str], vectors: Vectors) -> Any:
-    """How far each word stands in for each other: itself, a word it abbreviates, or one close in meaning."""
-    size = max(len(vocabulary), 1)
-    related = {(row, row): 1.0 for row in range(size)}
-    if vocabulary:
-        cosines, nearest = faiss.knn(vectors, vectors, min(_NEAR_WORDS, size), faiss.METRIC_INNER_PRODUCT)
-        for row, rank in zip(*np.nonzero(cosines > 0.55), strict=True):
-            word, other = vocabulary[row], vocabulary[nearest[row, rank]]
-            if not _SIDE_OF.get(word) or not _SIDE_OF.get(other) or _SIDE_OF[word] == _SIDE_OF[other]:
-                related.setdefault((row, nearest[row, rank]), min(1.0, (cosines[row, rank] - 0.45) * 2.2))
-    ordered = sorted((word, row) for row, word in enumerate(vocabulary))
-    for word, row in ordered:
-        if len(word) > 2 and word.isalpha():
-            start = bisect_left(ordered, (word, size))
-            longer = takewhile(lambda entry, word=word: entry[0].startswith(word), ordered[start : start + 12])  # type: ignore[misc]
-            for _, other_row in islice(longer, 12):
-                strength = max(0.5 if len(word) == 3 else 0.8, related.get((row, other_row), 0))
-                related[row, other_row] = related[other_row, row] = strength
-    rows, columns = zip(*related, strict=True)
-    return sparse.csr_array((np.array(list(related.values()), np.float32), (rows, columns)), shape=(size, size))
-
-
-_SIDE_OF = {
-    word: (line, 1 << place)
-    for line, sides in enumerate(CONTRASTS)
-    for place, side in enumerate(sides)
-    for word in side
-}
-
-
-def _sides(label: str) -> Any:
-    """A byte per contrast, with a bit for each side that the label names."""
-    taken = np.zeros(-(-len(CONTRASTS) // 8) * 8, np.uint8)
-    for line, bit in filter(None, map(_SIDE_OF.get, words(label))):
-        taken[line] |= bit
-    return taken.view(np.uint64)
-
-
-def _word_trigrams(text: str) -> Iterator[str]:
-    for word in words(text):
-        padded = f" {word} "
-        yield from (padded[start : start + 3] for start in range(len(word)))
+def _topics(variables: Sequence[Variable], said: Sequence[Wording], key_words: View) -> View:
+    """A follow-up ("How old were you when it began?") takes its subject from the item that opens its block."""
+    lead = list(range(len(said)))
+    for row in range(1, len(said)):
+        if variables[row].source == variables[row - 1].source and _FOLLOW_UP.search(said[row].label):
+            lead[row] = lead[row - 1]
+    pairs, rows = distinct(zip(key_words.row.tolist(), key_words.row[lead].tolist(), strict=True))
+    own, opening = np.array(pairs).T
+    return View(rows, unit(key_words.matrix[own] + 2 * key_words.matrix[opening]))
 
 
 def _word_pairs(text: str) -> Iterator[str]:
     found = re.findall(r"[^\W_]+", text[:400].casefold())
     yield from found
-    yield from map(" ".join, zip(found, found[1:], strict=False))
+    yield from map(" ".join, pairwise(found))
 
 
 def _name_grams(name: str) -> Iterator[str]:

@@ -5,13 +5,15 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from plait.domain.disclosure import SMALL_COUNT
 from plait.domain.encoding import Vectors
 from plait.domain.missing import looks_like_sentinel, missing_codes
+from plait.domain.units import unit_of
 from plait.domain.variable import QUANTILES, Variable
-from plait.matching.views import Rows, Scores, View, distinct, term_matrix, tfidf
-from plait.matching.wording import plain, words
+from plait.matching.views import Coverage, Feature, Rows, Scores, View, distinct, term_matrix, tfidf
+from plait.matching.wording import plain, trigrams, words
 
-_MAX_LEVELS = 300
+_MAX_LEVELS = 400
 _MEDIAN = QUANTILES.index(0.5)
 _KINDS = ("", "number", "text", "date")
 
@@ -24,6 +26,12 @@ class ValueEvidence:
         self._level_words = tfidf(levels, lambda labels: (w for label in labels for w in (*words(label), plain(label))))
         kept, rows = distinct(levels)
         self._level_set = View(rows, term_matrix([dict.fromkeys(map(plain, labels), 1.0) for labels in kept])[0])
+        letters = [dict.fromkeys((gram for label in labels for gram in _level_grams(label)), 1.0) for labels in kept]
+        self._level_letters = Coverage(rows, term_matrix(letters)[0])
+        # Only answers that many rows share are put to the text model, whose cache outlives the project.
+        common = (_level_labels(*each, least=SMALL_COUNT + 1) for each in zip(variables, missing, strict=True))
+        self.answers = [_spread(labels) for labels in common]
+        self._blank = np.array([bool(v.profile and v.profile.kind == "empty" and not v.levels) for v in variables])
         self._level_count = np.array([len(set(map(plain, labels))) for labels in kept], np.float32)[rows]
         self._codes = tfidf((tuple(codes) for codes in held), lambda codes: codes)
         self._shares = View(np.arange(len(held), dtype=np.int32), term_matrix([_root_shares(c) for c in held])[0])
@@ -37,24 +45,29 @@ class ValueEvidence:
     def search_vectors(self) -> list[Vectors]:
         return [0.45 * self._level_words.sketch(64), 0.3 * self._codes.sketch(32)]
 
-    def features(self, a: Rows, b: Rows) -> Iterator[tuple[str, Scores]]:
+    def features(self, a: Rows, b: Rows) -> Iterator[Feature]:
         """Each likeness is centred, so that absent evidence can count as zero."""
         fewer = np.minimum(self._level_count[a], self._level_count[b])
         have_levels = fewer > 0
         shared = self._level_set.dot(a, b)
-        yield "have_levels", have_levels.astype(np.float32)
+        yield "have_levels", have_levels
         yield "level_words", have_levels * (self._level_words.dot(a, b) - np.float32(0.5))
         yield "levels_contained", have_levels * (shared / np.maximum(fewer, 1) - np.float32(0.5))
+        least, most = self._level_letters.both_ways(a, b)
+        yield "level_letters_least", have_levels * (least - np.float32(0.5))
+        yield "level_letters_most", have_levels * (most - np.float32(0.5))
+        yield "one_has_levels", (self._level_count[a] > 1) != (self._level_count[b] > 1)
+        yield "blank", self._blank[a] | self._blank[b]
         yield "levels_shared", np.log1p(np.maximum(shared - 2, 0)) / 3
         coded = self._codes.present
         have_codes = coded[a] & coded[b]
-        yield "have_codes", have_codes.astype(np.float32)
+        yield "have_codes", have_codes
         yield "codes", have_codes * (self._codes.dot(a, b) - np.float32(0.5))
         overlap = np.zeros(len(a), np.float32)
         overlap[have_codes] = self._shares.dot(a[have_codes], b[have_codes])
         yield "code_shares", have_codes * (np.float32(0.5) - np.sqrt(np.maximum(1 - overlap, 0)))  # Hellinger
         kinds = self._kind[a], self._kind[b]
-        yield "kinds_differ", ((kinds[0] != kinds[1]) & (kinds[0] > 0) & (kinds[1] > 0)).astype(np.float32)
+        yield "kinds_differ", ((kinds[0] != kinds[1]) & (kinds[0] > 0) & (kinds[1] > 0))
         yield "variety", _likeness(self._variety[a] - self._variety[b], 0.5)
         yield "filled", _likeness(self._filled[a] - self._filled[b], 0.3)
         mean, sd, median, low, high = self._moments
@@ -76,12 +89,23 @@ def _likeness(difference: Scores, scale: float) -> Scores:
     return np.nan_to_num(np.exp(-np.abs(difference) / np.float32(scale)) - np.float32(0.5))
 
 
-def _level_labels(variable: Variable, missing: dict[str, str]) -> tuple[str, ...]:
-    """Labels of the real answers. Text values with no codebook are their own labels."""
+def _level_labels(variable: Variable, missing: dict[str, str], least: int = 0) -> tuple[str, ...]:
+    """Labels of the real answers. Text values with no codebook are their own labels, if `least` rows hold them."""
     levels = variable.levels
     if not levels and variable.profile and variable.profile.kind == "text":
-        levels = {code: {"Y": "yes", "N": "no"}.get(code, code) for code in variable.profile.counts}
+        counts = variable.profile.counts.items()
+        levels = {code: {"Y": "yes", "N": "no"}.get(code, code) for code, rows in counts if rows >= least}
     return tuple(label[:200] for code, label in levels.items() if code not in missing)[:_MAX_LEVELS]
+
+
+def _spread(labels: tuple[str, ...]) -> str:
+    """A few answers from all parts of the list, as one text."""
+    return ", ".join(label[:40] for label in sorted(map(str.casefold, labels))[:: len(labels) // 7 + 1])
+
+
+def _level_grams(label: str) -> Iterator[str]:
+    yield from trigrams(label[:80])
+    yield from re.findall(r"[a-z]\d", label[:80].casefold())  # stages: pT2 is T2
 
 
 def _held_codes(variable: Variable, missing: dict[str, str]) -> dict[str, int]:
@@ -104,7 +128,8 @@ def _kind(variable: Variable, levels: tuple[str, ...]) -> str:
         return "" if variable.profile.complete and len(variable.profile.counts) < 12 else "number"
     if variable.profile and variable.profile.kind != "empty":
         return variable.profile.kind
-    return "number" if variable.unit or (variable.levels and not levels) else ""
+    counted = re.match(r"(the |an? )?(numeric|number of|quantitative|percent)", variable.label, re.I)
+    return "number" if unit_of(variable) or counted or (variable.levels and not levels) else ""
 
 
 def _variety(variable: Variable, held: dict[str, int], levels: tuple[str, ...]) -> float:
@@ -124,4 +149,4 @@ def _moments(variable: Variable) -> list[float]:
 
 
 def _unit(variable: Variable) -> str:
-    return re.sub(r"[\s.]|s\b", "", variable.unit.casefold())
+    return re.sub(r"[\s.]|s\b", "", unit_of(variable).casefold())

@@ -13,6 +13,7 @@ from plait.domain.encoding import Vectors
 
 Rows = NDArray[np.int32]
 Scores = NDArray[np.float32]
+Feature = tuple[str, NDArray[Any]]  # its name, and its value for each pair
 _Item = TypeVar("_Item", bound=Hashable)
 
 _CHUNK = 1 << 12  # pairs at a time: their rows then stay in the processor's cache
@@ -29,6 +30,10 @@ class View:
     @property
     def present(self) -> NDArray[np.bool_]:
         return np.asarray(abs(self.matrix).sum(axis=1) > 0).ravel()[self.row]
+
+    def dense(self) -> Vectors:
+        """A row per variable."""
+        return np.asarray(self.matrix[self.row])
 
     def dot(self, a: Rows, b: Rows, other: "View | None" = None) -> Scores:
         """The product of the rows of each pair, with b's row taken from `other` if given."""
@@ -98,6 +103,19 @@ class TermView(View):
         signs = np.where(hashes & 1, 1, -1).astype(np.float32)
         fold = sparse.csr_array((signs, (np.arange(len(hashes)), (hashes >> 1) % width)), shape=(len(hashes), width))
         return unit((self.matrix @ fold).toarray())[self.row]
+
+
+class Coverage:
+    """How much of one variable's terms, weighed by rarity, the other has too, or has a stand-in for."""
+
+    def __init__(self, row: Rows, terms: Any, related: Any = None) -> None:
+        self._shares = View(row, scale_rows(weigh_by_rarity(terms), 1))
+        self._implied = View(row, terms if related is None else (terms @ related).minimum(1).sorted_indices())
+
+    def both_ways(self, a: Rows, b: Rows) -> tuple[Scores, Scores]:
+        """The lesser and the greater of the two coverages."""
+        covered = self._shares.dot(a, b, self._implied), self._shares.dot(b, a, self._implied)
+        return np.minimum(*covered), np.maximum(*covered)
 
 
 def tfidf(items: Iterable[_Item], terms_of: Callable[[_Item], Iterable[str]]) -> TermView:

@@ -2,46 +2,75 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
 
-from plait.domain.lexicon import ABBREVIATIONS, STOP_WORDS, SYNONYMS
+from plait.domain.lexicon import ABBREVIATIONS, STOP_WORDS, SYNONYMS, singular
 from plait.domain.variable import Variable
 
 _MAX_CHARACTERS = 400
-_FORM = re.compile(r"(?<=\w\w)[\s.?:)]*\[[^\]]*\]?\s*$")
-_ITEM_NUMBER = re.compile(r"^\s*(q\.?\s?\d+[a-z]?\d?[.:)]?|[a-z]?\d+[a-z]?\d?[.:)]|[a-z][.)])\s+", re.I)
-_VISIT = re.compile(r"[,(]?\s*\b(at |in )?(baseline|(visit|exam(ination)?|wave|round|cycle|year|yr) ?#?\d+)\b\)?", re.I)
+_FORM = re.compile(r"(?<=\w\w)[\s.?:)%]*(\[[^\]]*\]?\s*)+$")
+_ITEM_NUMBER = re.compile(r"^\s*(q\.?\s?\d+[a-z]{0,2}\d?[.:)]?|[a-z]?\d+[a-z]?\d?[.:)]|[a-z][.)])\s+", re.I)
+_VISIT = re.compile(
+    r"[,(]?\s*\b(at |in )?(baseline( visit)?|(visit|exam(ination)?|wave|round|cycle|year|yr) ?#?\d+)\b\)?", re.I
+)
 _ASIDE = re.compile(r"\S+=\S+|\s-\s*\([A-Z](, ?[A-Z])*\)|\*+")
-_RANGE_TAIL = re.compile(r"(?<=[a-z)] )\s*(0\d*(\.\d)?-\d+|0\d+|Blank)\s+[A-Z0-9].*")
+_RANGE_TAIL = re.compile(r"(?<=[a-z)] )\s*(\d+(\.\d)?-\d+(\.\d)? [A-Z][a-z]|0\d+(-\d+)? [A-Z0-9]|Blank [A-Z]).*")
+# Units would make any two things measured in ng/mL look alike. They are weighed apart.
+_UNIT = re.compile(
+    r"[(,-]?\s*(in )?\b([munpkµ]?(g|mol|eq|i?u|l)s?|x? ?10\S{1,3}|cells|beats)"
+    r"(/([dmuµ]?l|min|hr|m\^?2|mm3|[mk]?g|mol))+\b\)?"
+    r"|[(,-]\s*(in )?(kg|lbs?|cm|mm|in|inches|mm ?hg|msec|ms|l|liters|fl|pg)\s*(\)|$)|\bmm ?hg\b",
+    re.I,
+)
+_DEFINITION = re.compile(  # how data dictionaries open a definition
+    r"^(the |an? )?((text|numeric|numerical|coded?|yes/no\S*) )*(term|value|indicator|code|score|measurement)s? "
+    r"(\(.*?\) )?(used to |that |to |which )?(describ|represent|specif|denot|indicat|defin|identif)\w+ (the |an? )?",
+    re.I,
+)
 _TAG = re.compile(r"[A-Z]{1,3}([;,/][A-Z]{1,3})*")
 _WORD = re.compile(r"[^\W_]+")
 _NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
+_DEFINED = re.compile(r"((?:[A-Za-z][\w-]+ ){2,6})\(([A-Z][A-Za-z]{0,4}[A-Z])\)")
 
 
 @dataclass(frozen=True, slots=True)
 class Wording:
     name: str  # without a table prefix, in lower case
+    spoken: str  # the words of the name
     label: str  # cleaned; the words of the name where there is no label
-    title: str  # the words of the name where they are real words, otherwise the label
+    title: str  # the words of the name where the label is a long definition, otherwise the label
 
 
 def wordings(variables: Sequence[Variable]) -> list[Wording]:
-    found = []
+    found, glossary = [], _glossary({variable.label for variable in variables})
     for _, group in groupby(variables, key=lambda variable: variable.source):
         source = list(group)
         prefixed = sum("." in variable.name for variable in source) > 0.9 * len(source)
-        labels = _without_tags([_clean(variable) for variable in source])
-        for variable, label in zip(source, labels, strict=True):
-            name = (variable.name.split(".", 1)[-1] if prefixed else "") or variable.name
+        names = [(variable.name.split(".", 1)[-1] if prefixed else "") or variable.name for variable in source]
+        labels = _without_tags([_clean(variable, name) for variable, name in zip(source, names, strict=True)])
+        for name, cleaned in zip(names, labels, strict=True):
             parts = _NAME_PART.findall(name)
-            spoken = expand(" ".join(parts)) or name
-            label = expand(label)
-            wordy = len(label) > 40 and len(parts) > 1 and sum(len(part) for part in parts if len(part) > 3) > 8
-            found.append(Wording(name.casefold(), label or spoken, spoken if wordy or not label else label))
+            spoken = expand(_UNIT.sub(" ", " ".join(parts))) or name
+            label = expand(re.sub(r"\b[A-Z]{3,5}\b", lambda m: _glossed(m, glossary), cleaned))
+            wordy = len(label) > 25 and sum(len(part) for part in parts if len(part) > 3) > 8 and len(parts) > 1
+            found.append(Wording(name.casefold(), spoken, label or spoken, spoken if wordy or not label else label))
     return found
+
+
+@lru_cache(maxsize=1 << 16)
+def expand(text: str) -> str:
+    """Lower case, with common abbreviations spelled out."""
+    text = re.sub(r"#|\bno\.(?= ?of\b)", "number ", text.casefold())
+    text = re.sub(r"\b([a-z])-([a-z])\b", r"\1\2", text)  # q-t interval
+
+    def spelled(match: re.Match[str]) -> str:
+        long = ABBREVIATIONS.get(match[0], match[0])
+        return match[0] if " " in long and long.removeprefix(f"{match[0]} ") in text else long
+
+    return " ".join(_WORD.sub(spelled, text).split())
 
 
 @lru_cache(maxsize=1 << 16)
@@ -49,7 +78,13 @@ def words(text: str) -> tuple[str, ...]:
     """Content words in one spelling, singular."""
     text = re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", text.casefold())
     found = (part for word in _WORD.findall(text) for part in SYNONYMS.get(word, word).split())
-    return tuple(_singular(word) for word in found if word not in STOP_WORDS)
+    return tuple(singular(word) for word in found if word not in STOP_WORDS)
+
+
+def trigrams(text: str) -> Iterator[str]:
+    for word in words(text):
+        padded = f" {word} "
+        yield from (padded[start : start + 3] for start in range(len(word)))
 
 
 def plain(text: str) -> str:
@@ -57,22 +92,39 @@ def plain(text: str) -> str:
     return "".join(_WORD.findall(text.casefold()))
 
 
-def _singular(word: str) -> str:
-    return word[:-1] if len(word) > 3 and word[-1] == "s" and word[-2] not in "sui" else word
+def _glossary(labels: Iterable[str]) -> dict[str, str]:
+    """Initials that some label defines, as in "ankle brachial index (ABI)"."""
+    found: dict[str, Counter[str]] = {}
+    for label in sorted(label for label in labels if "(" in label):
+        for before, short in _DEFINED.findall(label[:_MAX_CHARACTERS]):
+            long = [word for word in re.split("[ -]", before.casefold().strip()) if word not in STOP_WORDS]
+            if "".join(word[:1] for word in long[-len(short) :]) == short.casefold() not in ABBREVIATIONS:
+                found.setdefault(short, Counter())[" ".join(long[-len(short) :])] += 1
+    return {short: longs.most_common(1)[0][0] for short, longs in found.items()}
 
 
-def _clean(variable: Variable) -> str:
+def _glossed(match: re.Match[str], glossary: dict[str, str]) -> str:
+    long = glossary.get(match[0])
+    return f"{match[0]} {long}" if long and long.split()[0] not in match.string.casefold() else match[0]
+
+
+def _clean(variable: Variable, name: str) -> str:
     label = (variable.label or variable.question)[:_MAX_CHARACTERS]
-    if plain(label) == plain(variable.name):
-        return ""
     for code, level in list(variable.levels.items())[:4]:
         # Labels cut from a printed layout run on into their first level: "Sex of Infant M Male".
-        if (cut := label.find(f" {code} {level[:4]}", 3)) > 0 and level:
+        if level and (cut := max(label.find(f" {spelled} {level[:4]}", 3) for spelled in (code, f"0{code}"))) > 0:
             label = label[:cut]
-    for debris in (_FORM, _ITEM_NUMBER, _ASIDE, _RANGE_TAIL, _VISIT):
+    if re.search(r"\d", name):  # a form's item code, repeated in the label
+        label = label.replace(f"({name})", " ").replace(f"({name.upper()})", " ") or label
+    return _without_debris(label)
+
+
+@lru_cache(maxsize=1 << 16)
+def _without_debris(label: str) -> str:
+    for debris in (_FORM, _ITEM_NUMBER, _DEFINITION, _ASIDE, _RANGE_TAIL, _VISIT, _UNIT):
         if _WORD.search(shorter := debris.sub(" ", label)):
             label = shorter
-    return label.strip(" ,-:")
+    return label.strip(" ,-:.")
 
 
 def _without_tags(labels: list[str]) -> list[str]:
@@ -83,13 +135,3 @@ def _without_tags(labels: list[str]) -> list[str]:
         tags = {ending for ending, count in endings.items() if count >= max(8, len(labels) / 25)}
         split = [parts[:-1] if len(parts) > 1 and parts[-1] in tags else parts for parts in split]
     return [" ".join(parts) for parts in split]
-
-
-@lru_cache(maxsize=1 << 16)
-def expand(text: str) -> str:
-    text = re.sub(r"#|\bno\.(?= ?of\b)", "number ", text.casefold())
-
-    def spelled(match: re.Match[str]) -> str:
-        return ABBREVIATIONS.get(match[0], match[0])
-
-    return " ".join(_WORD.sub(spelled, text).split())

@@ -2,12 +2,14 @@
 
 import math
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import pairwise
 
 from plait.domain.rule import Range
 from plait.recode.labels import spelled_out
+
+Coding = tuple[str, ...]  # the labels of one variable's real answers
 
 _DAYS = {"minute": 1 / 1440, "hour": 1 / 24, "day": 1.0, "week": 7.0, "month": 365.25 / 12, "year": 365.25}
 _UNIT = rf"(?: ({'|'.join(_DAYS)})s?\b)?"
@@ -35,7 +37,8 @@ class Band:
         return Range(round(self.range.low * ratio, 9), round(self.range.high * ratio, 9))
 
 
-def bands(labels: Sequence[str]) -> list[Band | None]:
+@lru_cache(maxsize=1 << 12)
+def bands(labels: Coding) -> list[Band | None]:
     """The band of each label; all None unless most labels are bands and no two overlap."""
     nothing: list[Band | None] = [None] * len(labels)
     texts = [spelled_out(label) for label in labels]

@@ -8,46 +8,58 @@ from plait.domain.rule import OTHER, Rule
 from plait.domain.variable import as_number
 from plait.recode.labels import meaning
 from plait.recode.levels import Level, common_levels
-from plait.recode.member import Member
+from plait.recode.member import SUSPECT, Member
+
+UNSEEN = "not in the codebook"
+
+_Answers = tuple[tuple[str, str], ...]  # code and label
+_Target = tuple[str, str]  # harmonized code and label
 
 
-def category_rules(members: Sequence[Member]) -> list[list[Rule]]:
+def category_rules(members: Sequence[Member], *, tentative: bool) -> list[list[Rule]]:
     """Rules for each member's real answers. The commonest coding lends the concept its codes."""
     uses = Counter(tuple(member.answers.items()) for member in members if member.scale == "levels" and member.answers)
     declared = {tuple(member.labelled.items()) for member in members}
-    codings = sorted(uses, key=lambda coding: (coding not in declared, -uses[coding]))
-    levels = common_levels([tuple(label for _, label in coding) for coding in codings])
-    if len(codings) > 1 and any(_swallows_all(level, codings) for level in levels):
-        # Bands with no cut in common would merge into one that says nothing.
-        levels = common_levels([tuple(label for _, label in codings[0])])
-        codings = codings[:1]
+    codings, levels = _reconciled(sorted(uses, key=lambda own: (own not in declared, -uses[own])), uses, tentative)
     targets = _targets(levels, codings, members)
-    drafted: list[dict[str, Rule]] = [{} for _ in codings]
-    have = [{c for c, _ in level.places} for level in levels]
-    partial = {c for present in have if len(present) < len(codings) for c in present}
-    for level, present, (code, label) in zip(levels, have, targets, strict=True):
+    drafted: dict[_Answers, dict[str, Rule]] = {coding: {} for coding in codings}
+    has_extra = {c for level in levels if len(level.codings) < len(codings) for c in level.codings}
+    for level, (code, label) in zip(levels, targets, strict=True):
         # A word absent from one sample says little. A level absent from a codebook changes what the others mean.
-        lacking = [c for c in range(len(codings)) if c not in present and (codings[c] in declared or c in partial)]
+        absent = set(range(len(codings))) - level.codings
+        lacking = any(codings[c] in declared or c in has_extra for c in absent)
         for c, p in level.places:
-            doubt = level.doubts.get((c, p)) or ("not a level in every source" if lacking else "")
+            doubt = level.doubts.get((c, p)) or "not a level in every source" * lacking
             own, text = codings[c][p]
-            drafted[c][own] = Rule(own, text, code, label, status="proposed" if doubt else "sure", note=doubt)
-    by_coding = dict(zip(codings, drafted, strict=True))
+            drafted[codings[c]][own] = Rule(own, text, code, label, status="proposed" if doubt else "sure", note=doubt)
     known = {own: text for coding in reversed(codings) for own, text in coding}
     rules = []
     for member in members:
-        found = by_coding.get(tuple(member.answers.items()), {}) if member.scale == "levels" else {}
+        found = drafted.get(tuple(member.answers.items()), {}) if member.scale == "levels" else {}
         rules.append(_banded(member, levels, targets) or _with_rest(member, found, known, alone=len(members) == 1))
     return rules
 
 
-def _swallows_all(level: Level, codings: Sequence[tuple[tuple[str, str], ...]]) -> bool:
-    return any(taken == len(codings[c]) > 1 for c, taken in Counter(c for c, _ in level.places).items())
+def _reconciled(
+    codings: list[_Answers], uses: Counter[_Answers], tentative: bool
+) -> tuple[list[_Answers], list[Level]]:
+    """Leave out any coding that shares no cut with the others, which would merge all levels into one."""
+
+    def levels_of(chosen: list[_Answers]) -> list[Level] | None:
+        labels = [tuple(label for _, label in coding) for coding in chosen]
+        levels = common_levels(labels, [uses[coding] for coding in chosen if tentative])
+        taken = (Counter(c for c, _ in level.places).items() for level in levels if len(level.places) > 2)
+        return None if any(number == len(chosen[c]) > 1 for own in taken for c, number in own) else levels
+
+    if (levels := levels_of(codings)) is not None:
+        return codings, levels
+    kept: list[_Answers] = []
+    for coding in codings:
+        kept += [coding] * (levels_of([*kept, coding]) is not None)
+    return kept, levels_of(kept) or []
 
 
-def _targets(
-    levels: list[Level], codings: Sequence[tuple[tuple[str, str], ...]], members: Sequence[Member]
-) -> list[tuple[str, str]]:
+def _targets(levels: list[Level], codings: Sequence[_Answers], members: Sequence[Member]) -> list[_Target]:
     """A code and label for each level: a person's where they gave that answer one, otherwise a source's own."""
     chosen = {
         rule.harmonized_code: rule.harmonized_label
@@ -56,21 +68,22 @@ def _targets(
         if rule.harmonized_code not in ("", OTHER)
     }
     by_meaning = {meaning(label): (code, label) for code, label in chosen.items() if label}
-    own = [codings[level.places[0][0]][level.places[0][1]] for level in levels]
     reference = [code for code, _ in codings[0]] if codings else []
-    numbered = all(as_number(code) is not None for code in reference)
+    numbered = all(code.lstrip("-").isdecimal() or as_number(code) is not None for code in reference)
     taken = set(chosen) | (set(members[0].held) - set(reference) if len(members) == 1 else set())
     # A new code must not look like another level's, nor like a missing code of old.
     avoid = {*reference, *(code for member in members for code in member.missing)}
     fresh = (str(n) for n in count(1) if str(n) not in avoid and str(n) not in taken)
     targets = []
-    for level, (code, text) in zip(levels, own, strict=True):
-        if target := by_meaning.get(meaning(level.label)):
+    for level in levels:
+        if by_meaning and (target := by_meaning.get(meaning(level.label))):
             targets.append(target)
             continue
+        c, p = level.places[0]
+        code, text = codings[c][p]
         if code == text and not numbered:
             code = level.label
-        elif code in taken or (level.places[0][0] > 0 and (code in avoid or numbered != (as_number(code) is not None))):
+        elif c > 0 and (code in avoid or numbered != code.isdecimal()):
             code = next(fresh) if numbered else level.label
         code = next(fresh) if code in taken else code
         taken.add(code)
@@ -78,22 +91,21 @@ def _targets(
     return targets
 
 
-def _banded(member: Member, levels: list[Level], targets: list[tuple[str, str]]) -> list[Rule]:
+def _banded(member: Member, levels: list[Level], targets: list[_Target]) -> list[Rule]:
     """A measurement meets the bands of the other sources, if it plainly is on their scale."""
     profile = member.variable.profile
     if member.scale != "number" or member.has_few_codes or not profile or not profile.quantiles:
         return []
-    bands = [
-        (level.band.in_unit(member.unit), target) for level, target in zip(levels, targets, strict=True) if level.band
-    ]
-    reached = [next((r for r, _ in bands if value in r), None) for value in profile.quantiles[1:-1]]
-    if len(set(reached) - {None}) < 2 or reached.count(None) > 2:
+    bands = {level.band.in_unit(member.unit): to for level, to in zip(levels, targets, strict=True) if level.band}
+    reached = [next((band for band in bands if value in band), None) for value in profile.quantiles[1:-1]]
+    # Bare codes 1 to 15 also fall into age bands, but only into the first two.
+    if len(set(reached) - {None}) < min(3, max(2, len(bands) - 1)) or reached.count(None) > 2:
         return []
     note = "banded, as another source is coarser"
-    rules = [Rule(str(r), "", *target, status="proposed", note=note) for r, target in bands]
-    if not member.is_covered_by([r for r, _ in bands]):
+    rules = [Rule(str(band), "", *target, status="proposed", note=note) for band, target in bands.items()]
+    if not member.is_covered_by(list(bands)):
         rules.append(Rule(OTHER, status="open", note="some values lie outside every band"))
-    return rules + [Rule(code, status="open", note="looks like a code for a missing value") for code in member.suspects]
+    return rules + [Rule(code, status="open", note=SUSPECT) for code in member.suspects]
 
 
 def _with_rest(member: Member, drafted: dict[str, Rule], known: dict[str, str], *, alone: bool) -> list[Rule]:
@@ -105,13 +117,11 @@ def _with_rest(member: Member, drafted: dict[str, Rule], known: dict[str, str], 
     rules = [drafted[code] for code in member.answers if code in drafted]
     for code in rest:
         if alone:
-            rules.append(Rule(code, harmonized_code=code, status="proposed", note="not in the codebook"))
-        elif code in member.answers:
-            rules.append(
-                Rule(code, member.answers[code], status="open", note="its bands share no cut with the others'")
-            )
+            rules.append(Rule(code, harmonized_code=code, status="proposed", note=UNSEEN))
+        elif code in member.answers and member.scale == "levels":
+            rules.append(Rule(code, member.answers[code], status="open", note="shares no cut with the other sources"))
         else:
             hint = f"; elsewhere this code is {known[code]}" if code in known else ""
             note = "not categories, unlike the other sources" if code == OTHER else f"has no label{hint}"
-            rules.append(Rule(code, status="open", note=note))
+            rules.append(Rule(code, member.answers.get(code, ""), status="open", note=note))
     return rules

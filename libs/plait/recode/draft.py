@@ -35,12 +35,13 @@ class Draft:
         return rule.note if rule.code == OTHER else f"{rule.label or 'a code'}: {rule.note}"
 
 
-def draft(members: Sequence[Member]) -> Draft:
+def draft(members: Sequence[Member], *, tentative: bool = False) -> Draft:
+    """While the grouping is `tentative`, a few coarse members do not cost the many their detail."""
     scales = {member.scale for member in members}
     # Words without a codebook need no coding: beside free text they are text.
     free_text = any(member.scale == "text" and not member.has_few_codes for member in members)
     coded = "levels" in scales and not (free_text and not any(m.labelled or m.reviewed for m in members))
-    drafted = category_rules(members) if coded else value_rules(members)
+    drafted = category_rules(members, tentative=tentative) if coded else value_rules(members)
     order: tuple[Scale, ...] = ("text", "number", "date", "empty")
     scale: Scale = "levels" if coded else next(each for each in order if each in scales)
     rules = [_with_reviewed(member, own + member.missing_rules()) for member, own in zip(members, drafted, strict=True)]
@@ -52,7 +53,7 @@ def _with_reviewed(member: Member, drafted: list[Rule]) -> list[Rule]:
         return drafted
     ranges = [stretch for rule in member.reviewed.values() if (stretch := rule.range)]
     rules = {rule.code: rule for rule in drafted if not _superseded(rule, member, ranges)}
-    return list((rules | member.reviewed).values())
+    return list({**rules, **member.reviewed}.values())
 
 
 def _superseded(rule: Rule, member: Member, ranges: Sequence[Range]) -> bool:

@@ -1,12 +1,15 @@
 """Rules as Polars expressions."""
 
 from collections.abc import Callable, Sequence
+from typing import Literal
 
 import polars as pl
 
 from plait.domain.missing import BLANK
 from plait.domain.rule import OTHER, Rule
 from plait.domain.variable import as_number
+
+_CLOSED: tuple[Literal["none", "right", "left", "both"], ...] = ("none", "right", "left", "both")
 
 
 def harmonized(column: str, stored: pl.DataType, rules: Sequence[Rule], target: pl.DataType) -> pl.Expr:
@@ -62,10 +65,10 @@ def _by_rule(
     for rule in sorted(rules, key=lambda rule: bool(rule.missing_reason)):
         found = value(rule)
         if (stretch := rule.range) and not rule.label:
-            closed = ("none", "right", "left", "both")[2 * stretch.with_low + stretch.with_high]
+            closed = _CLOSED[2 * stretch.with_low + stretch.with_high]
             result = (
                 pl.when(number.is_between(stretch.low, stretch.high, closed)).then(expression(found)).otherwise(result)
-            )  # type: ignore[arg-type]
+            )
             ranged = True
         elif rule.code != OTHER and (key := _stored_value(rule.code, stored)) is not None:
             if isinstance(found, pl.Expr):

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Set
 from functools import lru_cache
 
-from plait.domain.lexicon import ABBREVIATIONS, CONTRASTS, STOP_WORDS, SYNONYMS
+from plait.domain.lexicon import ABBREVIATIONS, CONTRASTS, STOP_WORDS, SYNONYMS, singular
 
 Words = tuple[str, ...]
 
@@ -61,11 +61,11 @@ def meaning(label: str) -> Words:
     """Labels with one meaning are the same answer beyond doubt."""
     words = spelled_out(label).split()
     if len(words) == 1:
-        return (_SAME_ANSWER.get(words[0], _singular(words[0])),)
+        return (_SAME_ANSWER.get(words[0], singular(words[0])),)
     kept = [
         word for place, word in enumerate(words) if word not in _FILLERS or (word == "a" and place == len(words) - 1)
     ]
-    return tuple(map(_singular, kept or words)) or (label.strip(),)
+    return tuple(map(singular, kept or words)) or (label.strip(),)
 
 
 def alternatives(label: str) -> list[str]:
@@ -89,10 +89,6 @@ def likeness(a: Words, b: Words, common: Set[str] = frozenset()) -> float:
     hits = sum(found[0]) + sum(found[1])
     share = hits / (hits + sum(0.1 if word in common else 1 for word in lacking))
     return 0.95 * max(share, 0.55 + 0.3 * share if all(found[0]) or all(found[1]) else 0)
-
-
-def _singular(word: str) -> str:
-    return word[:-1] if len(word) > 3 and word[-1] == "s" and word[-2] not in "sui" else word
 
 
 def _opposed(a: Words, b: Words) -> bool:

@@ -18,9 +18,12 @@ Scale = Literal["levels", "number", "text", "date", "empty"]
 FEW_CODES = 12
 _LETTERS = ({"m": "male", "f": "female"}, {"y": "yes", "n": "no"}, {"t": "true", "f": "false"})
 _NUMBERING = re.compile(
-    r"(^|[^a-z])(id|psu|seqn|year|cycle|wave|release)([^a-z]|$)|identif|strat(um|a)|(sequence|record|serial) n|[a-z]ID$",
+    r"(^|[^a-z])(id|psu|seqn|cycle|wave|release)([^a-z]|$)|identif|strat(um|a)|(sequence|record|serial) n|(?-i:[a-z]ID$)"
+    r"|^(data|survey|interview|calendar)? ?year$|^(p|sub?j|pat|case|hh)id$|stra$|psu$",
     re.I,
 )
+
+SUSPECT = "looks like a code for a missing value"
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,10 +54,9 @@ class Member:
         if self.labelled or not self.is_listed:
             return self.labelled
         codes = {code.casefold() for code in self.held}
-        for letters in _LETTERS:
-            if len(codes & letters.keys()) == 2 or (codes and codes <= letters.keys() - {"m", "f", "t"}):
-                if len(codes) <= 4:
-                    return {code: letters[code.casefold()] for code in self.held if code.casefold() in letters}
+        for letters in _LETTERS if len(codes) <= 4 else ():
+            if len(codes & letters.keys()) == 2 or codes & letters.keys() & {"y", "n"} == codes - {"u", "x"} != set():
+                return {code: letters[code.casefold()] for code in self.held if code.casefold() in letters}
         words = [code for code in self.held if re.search(r"[^\W\d_]{2}|\d ?[-+]|^[<>]", code)]
         ids = all(rows == 1 for rows in self.held.values()) and any(re.search(r"\d\d", code) for code in words)
         repeats = len(self.held) <= max(FEW_CODES, sum(self.held.values()) / 2)
@@ -85,9 +87,10 @@ class Member:
         kind: Scale = profile.kind if profile else "empty"
         if kind == "text" and self.is_listed and self.held and all(as_number(code) is not None for code in self.held):
             kind = "number"  # a person has declared its words missing
-        if self.reviewed and all(rule.harmonized_code != OTHER for rule in self.reviewed.values()):
-            if any(rule.harmonized_label and (rule.range or not answers) for rule in self.reviewed.values()):
-                return "levels"
+        rules = self.reviewed.values()
+        categorized = any(rule.harmonized_label and (rule.range or not answers) for rule in rules)
+        if categorized and all(rule.harmonized_code != OTHER for rule in rules):
+            return "levels"
         if not answers:
             return "number" if kind == "empty" and (self.variable.unit or self.variable.statistics) else kind
         unlabelled = len(self.held.keys() - answers.keys())
@@ -108,9 +111,7 @@ class Member:
     @cached_property
     def is_numbering(self) -> bool:
         """Ids, strata and survey years run on from source to source, so their values should differ."""
-        return bool(not self.unit and _NUMBERING.search(self.variable.label or self.variable.name)) and not re.search(
-            r"\b(past|last|per|a|each) year", self.variable.label, re.I
-        )
+        return not self.unit and bool(_NUMBERING.search(self.variable.label or self.variable.name))
 
     @cached_property
     def suspects(self) -> list[str]:

@@ -9,7 +9,7 @@ from plait.domain.rule import OTHER, Rule
 from plait.domain.variable import QUANTILES, as_number, code_text
 from plait.recode.bands import open_ended
 from plait.recode.labels import likeness, meaning
-from plait.recode.member import Member
+from plait.recode.member import SUSPECT, Member, Scale
 from plait.recode.units import conversion
 
 _QUARTILES = [QUANTILES.index(share) for share in (0.25, 0.5, 0.75)]
@@ -21,7 +21,7 @@ def value_rules(members: Sequence[Member]) -> list[list[Rule]]:
     chosen = [rule.unit for member in members if (rule := member.reviewed.get(OTHER)) and rule.unit]
     units = Counter(chosen or [member.unit for member in members if member.unit])
     unit = max(units, key=units.__getitem__, default="")
-    scales = Counter(member.scale for member in members if member.scale != "empty")
+    scales: Counter[Scale] = Counter(member.scale for member in members if member.scale != "empty")
     subject = " ".join(member.variable.label or member.variable.name.replace("_", " ") for member in members)
     carried = {member: member.reviewed.get(OTHER) or _carry(member, unit, subject, scales) for member in members}
     # Each member must agree with some settled one, not with all: values drift over fifty years.
@@ -45,13 +45,14 @@ def _company(member: Member, others: Sequence[Member], carried: dict[Member, Rul
     return sum(not _disagreement(member, other, carried) for other in sample)
 
 
-def _carry(member: Member, unit: str, subject: str, scales: Counter[str]) -> Rule:
+def _carry(member: Member, unit: str, subject: str, scales: Counter[Scale]) -> Rule:
     rule = Rule(OTHER, harmonized_code=OTHER, unit=unit)
     if member.scale != "empty" and member.scale != max(scales, key=scales.__getitem__):
-        mixed = " and ".join(f"{scale}s" for scale in sorted(scales))
-        if "date" in scales or not member.is_numbering:
-            status = "open" if "date" in scales else "proposed"
-            return replace(rule, harmonized_code=OTHER * (status != "open"), status=status, note=f"mixes {mixed}")
+        note = "mixes " + " and ".join(f"{scale}s" for scale in sorted(scales))
+        if "date" in scales:
+            return replace(rule, harmonized_code="", status="open", note=note)
+        if not member.is_numbering:
+            return replace(rule, status="proposed", note=note)
     if not member.unit or not unit or member.unit == unit:
         return rule
     found = conversion(member.unit, unit, subject) if member.scale in ("number", "empty") else None
@@ -60,8 +61,8 @@ def _carry(member: Member, unit: str, subject: str, scales: Counter[str]) -> Rul
             rule, harmonized_code="", status="open", note=f"no known conversion from {member.unit} to {unit}"
         )
     # Ages in whole years are rounded down, so months divided by twelve are not quite the same thing.
-    status = "proposed" if member.unit in _TIME else "sure"
-    return replace(rule, factor=found[0], offset=found[1], status=status, note=f"{member.unit} to {unit}")
+    rule = replace(rule, status="proposed") if member.unit in _TIME else rule
+    return replace(rule, factor=found[0], offset=found[1], note=f"{member.unit} to {unit}")
 
 
 def _disagreement(member: Member, other: Member, carried: dict[Member, Rule]) -> str:
@@ -105,8 +106,11 @@ def _codes_differ(member: Member, other: Member) -> bool:
         return False
     if len(x) > 1 and len(y) > 1 and x.keys() - y.keys() and y.keys() - x.keys() and len(x) == len(y) == 2:
         return True  # 0/1 against 1/2 shows in the smallest sample
-    unseen = any(own[code] / size * max(rest, 1) > 8 and own[code] > 0.05 * size
-                 for own, size, theirs, rest in ((x, n, y, m), (y, m, x, n)) for code in own.keys() - theirs.keys())  # fmt: skip
+    unseen = any(
+        own[code] / size > max(0.05, 8 / rest)
+        for own, size, theirs, rest in ((x, n, y, m), (y, m, x, n))
+        for code in own.keys() - theirs.keys()
+    )
     distance = sum(abs(x.get(code, 0) / n - y.get(code, 0) / m) for code in x.keys() | y.keys()) / 2
     return unseen or distance > 0.25 + math.sqrt(max(len(x), len(y)) / min(n, m)) / 2
 
@@ -117,7 +121,7 @@ def _rules(member: Member, carried: Rule, members: Sequence[Member]) -> list[Rul
     listed = {**(member.held if member.has_few_codes and not member.is_numbering else {}), **member.labelled}
     rules = {code: _single(code, member, carried, members) for code in listed}
     for code in member.suspects:
-        rule = replace(_single(code, member, carried, members), note="looks like a code for a missing value")
+        rule = replace(_single(code, member, carried, members), note=SUSPECT)
         # Where the other sources are clean, stacking it would put it into their means.
         rules[code] = replace(rule, harmonized_code="", status="open") if declared and len(members) > 1 else rule
     for code in declared.keys() & _extremes(member) - member.variable.levels.keys() - member.reviewed.keys():

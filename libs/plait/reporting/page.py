@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 
 PALETTE = ("#1f6f8b", "#d1603d", "#5b8c5a", "#8e6c9e", "#c9a227", "#6b7280")
 
-_STYLE = {
+_STYLE: dict[Any, Any] = {
+    "axes.prop_cycle": f"cycler(color={PALETTE})",
     "axes.spines.top": False, "axes.spines.right": False, "font.size": 9, "svg.fonttype": "none",
     "svg.hashsalt": "plait", "text.parse_math": False, "legend.frameon": False,
 }  # fmt: skip
@@ -37,10 +38,10 @@ def render(template: str, **values: Any) -> str:
 def chart(draw: Callable[["Figure"], object], description: str, size: tuple[float, float] = (7, 3)) -> "Markup":
     """An image of what `draw` puts on a figure of `size` inches."""
     from markupsafe import Markup
-    from matplotlib import cycler, rc_context
+    from matplotlib import rc_context
     from matplotlib.figure import Figure
 
-    with rc_context({**_STYLE, "axes.prop_cycle": cycler(color=PALETTE)}):  # type: ignore[arg-type]
+    with rc_context(_STYLE):
         draw(figure := Figure(size, layout="constrained"))
         figure.savefig(svg := io.BytesIO(), format="svg", metadata={"Date": None, "Creator": None})
     return Markup('<img alt="{}" src="data:image/svg+xml;base64,{}">').format(

@@ -74,8 +74,8 @@ class Harmonization:
                 self._reopened += [(a, b)] * (a != b)
         self.members = [Member(variable, reviewed.get(row, {})) for row, variable in enumerate(variables)]
 
-    def draft(self, rows: Sequence[int]) -> Draft:
-        return draft([self.members[row] for row in rows])
+    def draft(self, rows: Sequence[int], *, tentative: bool = False) -> Draft:
+        return draft([self.members[row] for row in rows], tentative=tentative)
 
     def _ruled(self, different: Sequence[Pair]) -> Groups:
         groups = Groups(self._source.tolist(), different)
@@ -137,7 +137,7 @@ class Harmonization:
 
     @cached_property
     def columns(self) -> list[Column]:
-        stacks = []
+        stacks: list[tuple[list[int], Draft]] = []
         for rows in self.accepted.listed():
             parts = defaultdict(list)
             for row in rows:

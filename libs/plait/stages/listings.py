@@ -19,7 +19,7 @@ EDITABLE = ("harmonized_code", "harmonized_label", "missing_reason", "factor", "
 _SHOWN_LEVELS = 12
 
 
-def _text_table(columns: str, rows: Iterable[Sequence[object]], **types: type[pl.DataType]) -> pl.DataFrame:
+def _text_table(columns: str, rows: Iterable[Sequence[object]], /, **types: type[pl.DataType]) -> pl.DataFrame:
     schema = {name: types.get(name, pl.String) for name in columns.split()}
     return pl.DataFrame(list(rows), schema=schema, orient="row")
 
@@ -72,8 +72,8 @@ def queue(state: Harmonization) -> pl.DataFrame:
     def span(row: int) -> str:
         """The sources of the row's chain, with runs written as first..last."""
         names = sorted(
-            {state.variables[r].source for r in state.accepted.members[state.accepted.of[row]]}, key=order.get
-        )  # type: ignore[arg-type]
+            {state.variables[r].source for r in state.accepted.members[state.accepted.of[row]]}, key=order.__getitem__
+        )
         runs = [
             [name for _, name in run] for _, run in groupby(enumerate(names), lambda item: order[item[1]] - item[0])
         ]
@@ -136,7 +136,10 @@ def rules(state: Harmonization, columns: Sequence[Column] | None = None) -> pl.D
     if columns is None:
         groups = state.named(state.concepts).items()
         whole = ((name, rows, state.column_of[rows[0]]) for name, rows in groups)
-        columns = [own if own.rows == rows else Column(name, rows, state.draft(rows)) for name, rows, own in whole]
+        columns = [
+            own if own.rows == rows else Column(name, rows, state.draft(rows, tentative=True))
+            for name, rows, own in whole
+        ]
     rows = []
     for column in columns:
         for row, own in zip(column.rows, column.draft.rules, strict=True):
