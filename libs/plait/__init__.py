@@ -7,17 +7,43 @@ from typing import TYPE_CHECKING, Any
 from plait.domain.errors import InputError, PlaitError
 
 if TYPE_CHECKING:
+    from plait.domain.fusion import FusionOptions
     from plait.domain.graph_settings import GraphSettings
+    from plait.fusing import fuse
+    from plait.fusion.pooling import pool
     from plait.project import Project
+    from plait.studying import assign, sparql, study
     from plait.synthetic import demo
 
-__all__ = ["GraphSettings", "InputError", "PlaitError", "Project", "demo"]
+__all__ = [
+    "FusionOptions",
+    "GraphSettings",
+    "InputError",
+    "PlaitError",
+    "Project",
+    "assign",
+    "demo",
+    "fuse",
+    "pool",
+    "sparql",
+    "study",
+]
 
 # FAISS and torch each bring their own threads, which otherwise spin against each other and against other programs.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 # Loaded on first use, so that `plait --help` need not wait for Polars.
-_HOMES = {"GraphSettings": "domain.graph_settings", "Project": "project", "demo": "synthetic"}
+_HOMES = {
+    "GraphSettings": "domain.graph_settings",
+    "Project": "project",
+    "demo": "synthetic",
+    "FusionOptions": "domain.fusion",
+    "fuse": "fusing",
+    "pool": "fusion.pooling",
+    "assign": "studying",
+    "sparql": "studying",
+    "study": "studying",
+}
 
 
 def __getattr__(name: str) -> Any:

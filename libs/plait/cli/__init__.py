@@ -2,7 +2,7 @@
 
 import click
 
-from plait.cli import harmonizing, showing
+from plait.cli import fusing, harmonizing, showing, studying
 from plait.cli.console import Commands
 
 
@@ -16,8 +16,10 @@ def main() -> None:
     plait show queue -o queue.csv     list what needs a person; fill in `verdict`
     plait decide queue.csv            record the verdicts
     plait export -o table.parquet     write the table and its dictionary
+    plait fuse A B --take Z -o OUT    impute in one table what only another has
+    plait study STUDY.yaml -o DIR     find risk factors in the table
     """
 
 
-for command in (*harmonizing.COMMANDS, showing.show, showing.search):
+for command in (*harmonizing.COMMANDS, showing.show, showing.search, fusing.fuse, *studying.COMMANDS):
     main.add_command(command)

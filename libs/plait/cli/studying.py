@@ -1,0 +1,103 @@
+"""The commands of studies: run one, assign subjects to its cadres, query its results."""
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from plait.cli.console import PATH, count, progress, readable
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_SHOWN_FINDINGS = 10
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, type=PATH)
+@click.option("-o", "--out", type=PATH, required=True, help="The folder for the results and the report.")
+@click.option("--data", type=PATH, help="The table to study, in place of the one that the study names.")
+@click.option("--graph", type=PATH, help="The TriG file that results are added to.  [default: OUT/graph.trig]")
+def study(files: tuple[Path, ...], out: Path, data: Path | None, graph: Path | None) -> None:
+    """Find risk factors, in the whole cohort and in subpopulations.
+
+    FILES are a study in YAML or cartridges in TriG. Later files override earlier ones, so adding one cartridge
+    gives a new study.
+    """
+    import polars as pl
+
+    from plait import studying
+
+    with progress() as report:
+        result = studying.study(files, out, data=data, graph=graph, progress=report)
+    table, found, threshold = result.results, result.discoveries, result.study.threshold
+    whole = len(found.filter(subpopulation="all"))
+    line = f"{count(table['exposure'].n_unique(), 'exposure')}, {count(result.tests, 'test')}. "
+    line += f"With q < {threshold:g}: {whole} in the whole cohort"
+    if max(result.study.cadres) > 1:
+        differing = table.filter(pl.col("q_difference") < threshold)["exposure"].n_unique()
+        line += f", {len(found) - whole} in cadres, {count(differing, 'difference')} between cadres"
+    click.echo(f"{line}.")
+    if len(found):
+        click.echo(_shown(found.head(_SHOWN_FINDINGS).select("exposure", "subpopulation", "n", "estimate", "se", "q")))
+    for note, number in table.filter(pl.col("p").is_null()).group_by("note").len().sort("note").rows():
+        click.echo(f"No p-value for {count(number, 'model')}: {note}.")
+    if result.study.inference == "same-rows":
+        click.echo("Cadres were tested on the rows that found them, so their p-values are too small.")
+    click.echo(f"Next: open {shlex.quote(str(out / 'report.html'))}. Every estimate is in {out / 'results.csv'}.")
+
+
+@click.command()
+@click.argument("folder", type=PATH)
+@click.argument("data", type=PATH)
+@click.option("--keep", multiple=True, help="A column of DATA to copy, such as its id. May be repeated.")
+@click.option("-o", "--out", type=PATH, required=True, help="The table to write.")
+def assign(folder: Path, data: Path, keep: tuple[str, ...], out: Path) -> None:
+    """Assign the rows of DATA to the cadres of the study in FOLDER."""
+    from plait import studying
+
+    table = studying.assign(folder, data, keep)
+    _save(table, out, data)
+    cadres = table.drop(keep)
+    click.echo(f"Wrote {out}: {count(len(table), 'row')} in order, with cadres for {count(cadres.width, 'exposure')}.")
+    if unassigned := len(cadres) - len(cadres.drop_nulls()):
+        click.echo(
+            f"Some cadres are empty in {count(unassigned, 'row')}, where a control is missing or has a new level."
+        )
+    click.echo("Next: see the study's report for what each cadre means.")
+
+
+@click.command()
+@click.argument("graph", type=PATH)
+@click.argument("query")
+@click.option("-o", "--out", type=PATH, help="Write the answer to this file.")
+def sparql(graph: Path, query: str, out: Path | None) -> None:
+    """Ask a SPARQL query of the results in GRAPH, a study's folder or a TriG file."""
+    from plait import studying
+
+    answer = studying.sparql(graph, query)
+    if out:
+        _save(answer, out, graph)
+    click.echo(f"Wrote {count(len(answer), 'row')} to {out}." if out else _shown(answer))
+
+
+def _shown(table: "pl.DataFrame") -> str:
+    """With significant digits, since p-values span many powers of ten."""
+    import polars as pl
+
+    return readable(table.with_columns(pl.col(pl.Float64).map_elements("{:.3g}".format, pl.String)))
+
+
+def _save(table: "pl.DataFrame", out: Path, given: Path) -> None:
+    from plait import InputError, formats
+    from plait.adapters.folder import replacing
+
+    if out.resolve() == given.resolve():
+        raise InputError(f"{out} is the input; name another file to write.")
+    write = formats.table_writer(out)
+    with replacing(out) as (draft,):
+        write(table.lazy(), draft)
+
+
+COMMANDS = (study, assign, sparql)

@@ -1,0 +1,1 @@
+"""Statistical matching: imputing in one table what only another observed."""

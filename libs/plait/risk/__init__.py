@@ -1,0 +1,1 @@
+"""Semantically targeted analytics: subpopulation risk factors with design-based inference."""

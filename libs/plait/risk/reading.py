@@ -1,0 +1,73 @@
+"""A study from the text of YAML files or cartridges."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import msgspec
+import yaml
+
+from plait.domain.errors import InputError
+from plait.domain.study import Study
+from plait.risk.vocabulary import DEFINITIONS
+
+MAX_BYTES = 2_000_000
+
+
+class _Loader(yaml.BaseLoader):
+    """Scalars stay text, so that a column named NO or 2017 keeps its name. Nothing is lost to a repeated key."""
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        if self.check_event(yaml.AliasEvent):  # a few aliases can stand for billions of values
+            raise yaml.MarkedYAMLError(problem="aliases (*) are not read", problem_mark=self.get_mark())
+        return super().compose_node(parent, index)
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        mapping, seen = super().construct_mapping(node, deep), set()
+        for key, value in node.value:
+            if key.value in seen:
+                raise yaml.MarkedYAMLError(problem=f"{key.value} is given twice", problem_mark=key.start_mark)
+            seen.add(key.value)
+            if value.value in ("", "~", "null") and not value.style:
+                del mapping[key.value]
+        return mapping
+
+
+def read_settings(text: str | bytes, name: str) -> tuple[dict[str, Any], list[str]]:
+    """What one file sets, and the keys that it resets. The text is TriG if `name` ends in .trig, and otherwise YAML."""
+    try:
+        if len(text) > MAX_BYTES:
+            raise InputError(f"larger than {MAX_BYTES // 10**6} MB, so it is not a study.")
+        if name.lower().endswith(".trig"):
+            from plait.risk.graph import read_cartridges
+
+            return read_cartridges(text if isinstance(text, str) else text.decode("utf-8-sig"))
+        if not isinstance(settings := yaml.load(text, _Loader), dict):
+            raise InputError("a study is a YAML mapping with `response` and `exposures`.")
+    except yaml.MarkedYAMLError as error:
+        place = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(f"{name}{place}: {error.problem}.") from None
+    except (yaml.YAMLError, UnicodeDecodeError):
+        raise InputError(f"{name}: this is not UTF-8 text.") from None
+    except RecursionError:
+        raise InputError(f"{name}: nested too deeply.") from None
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    return settings, []
+
+
+def combine(layers: Iterable[tuple[Mapping[str, Any], list[str]]], name: str) -> Study:
+    """A later cartridge replaces the earlier one of its kind; a later YAML file replaces the keys that it has."""
+    merged: dict[str, Any] = {}
+    for settings, resets in layers:
+        merged = {key: value for key, value in merged.items() if key not in resets}
+        for key, value in settings.items():
+            adds = key in DEFINITIONS and isinstance(value, dict) and isinstance(merged.get(key), dict)
+            merged[key] = merged[key] | value if adds else value
+    try:
+        return msgspec.convert(merged, Study, strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{name}: {str(error).replace('`$.', '`')}.") from None
+
+
+def parse_study(text: str | bytes, name: str = "study.yaml") -> Study:
+    return combine([read_settings(text, name)], name)
