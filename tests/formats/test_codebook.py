@@ -73,7 +73,7 @@ def test_what_r_writes_for_empty_cells(codebook):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("name,label\na,b\n", "has no column 'variable'"),
+        ("age,label\na,b\n", "has no column 'variable'"),
         ("variable,label\na,b\n,c\n", "line 3: the cell under 'variable' is empty"),
         ("variable,label\na,b\na,c\n", "line 3: describes the same variable as line 2"),
         ("variable,label,unit\na,b,c\nd,e", "line 3: has 2 of"),

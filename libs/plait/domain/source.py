@@ -16,3 +16,4 @@ class Source:
     key: tuple[str, ...] = ()
     rows: int = 0
     time: str = ""
+    tables: tuple[str, ...] = ()  # their names, by which codebooks may refer to them

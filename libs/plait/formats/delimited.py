@@ -31,7 +31,7 @@ class Delimited:
 
     def rows(self) -> Iterator[Row]:
         reader = csv.reader(
-            _lines(self.path, self.where), delimiter=self.separator, skipinitialspace=self.spaced, strict=True
+            text_lines(self.path, self.where), delimiter=self.separator, skipinitialspace=self.spaced, strict=True
         )
         line = 1
         try:
@@ -79,7 +79,7 @@ def rewrite(rows: Iterable[Row], header: Header, path: Path) -> pl.LazyFrame:
 def open_delimited(path: Path, where: str) -> Delimited:
     csv.field_size_limit(max(csv.field_size_limit(), _MAX_CELL))
     head = ""
-    for line in islice(_lines(path, where), HEAD_ROWS):
+    for line in islice(text_lines(path, where), HEAD_ROWS):
         head += line
         if len(head) > _HEAD_CHARACTERS:
             break
@@ -90,7 +90,7 @@ def open_delimited(path: Path, where: str) -> Delimited:
     return Delimited(path, where, separator, spaced=separator == " " or f'{separator} "' in head, hint=bool(hint))
 
 
-def _lines(path: Path, where: str) -> Iterator[str]:
+def text_lines(path: Path, where: str) -> Iterator[str]:
     try:
         with path.open(encoding="utf-8-sig", newline="") as stream:
             yield from stream

@@ -10,13 +10,21 @@ from typing import Literal
 
 from plait.domain.errors import InputError
 
-Format = Literal["text", "parquet", "excel", "xport", "sas", "stata", "spss"]
+Format = Literal["text", "parquet", "excel", "xport", "sas", "stata", "spss", "json", "xml"]
 
 _FORMATS: dict[str, Format] = {
     ".csv": "text",
     ".tsv": "text",
     ".tab": "text",
     ".txt": "text",
+    ".dat": "text",
+    ".raw": "text",
+    ".asc": "text",
+    ".fwf": "text",
+    ".json": "json",
+    ".jsonl": "json",
+    ".ndjson": "json",
+    ".xml": "xml",
     ".parquet": "parquet",
     ".xlsx": "excel",
     ".xlsm": "excel",
@@ -43,6 +51,19 @@ def table_name(path: Path) -> str | None:
     if path.name.startswith((".", "~$")) or plain.suffix.lower() not in _FORMATS:
         return None
     return plain.stem
+
+
+def may_be_fixed_width(path: Path) -> bool:
+    return _without_gz(path).suffix.lower() in (".txt", ".dat", ".raw", ".asc", ".fwf")
+
+
+def head_of(path: Path, size: int = 1 << 20) -> bytes:
+    """The first bytes of a file, without gzip. Whatever is wrong with the file is reported when it is read."""
+    try:
+        with path.open("rb") if _without_gz(path) == path else gzip.open(path) as stream:
+            return stream.read(size)
+    except (OSError, EOFError, zlib.error):
+        return b""
 
 
 def format_of(path: Path) -> Format:

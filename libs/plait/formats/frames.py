@@ -50,11 +50,11 @@ def _from_pandas(column: Any) -> pl.Series:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind == "M":
         return pl.Series(column.to_numpy().astype("datetime64[us]"))
     absent = column.isna().tolist()
-    series = _from_values([None if gone else value for value, gone in zip(column.tolist(), absent, strict=True)])
+    series = from_values([None if gone else value for value, gone in zip(column.tolist(), absent, strict=True)])
     return series.cast(pl.Float32) if str(column.dtype) in ("Float32", "float[pyarrow]") else series
 
 
-def _from_values(values: Sequence[object]) -> pl.Series:
+def from_values(values: Sequence[object]) -> pl.Series:
     kinds = {type(value) for value in values if value is not None}
     if kinds <= {str}:
         return pl.Series(values, dtype=pl.String)

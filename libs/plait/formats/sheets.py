@@ -1,7 +1,8 @@
 """Small tables that people edit in a spreadsheet and hand back."""
 
 import gzip
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -9,11 +10,13 @@ from typing import Any
 import polars as pl
 
 from plait.domain.errors import InputError
-from plait.formats.delimited import open_delimited
+from plait.formats.delimited import Delimited, open_delimited
 from plait.formats.files import format_of, unpacked
 from plait.formats.frames import FRAME, as_polars, polars_errors, scan_parquet
 from plait.formats.layout import HEAD_ROWS, body, check_names, find_header, heading
-from plait.formats.workbook import open_worksheet
+from plait.formats.workbook import Worksheet, open_worksheet, open_worksheets
+
+_Page = Delimited | Worksheet | pl.DataFrame | pl.LazyFrame
 
 # A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
 _FORMULA = r"^'*[\t\r]*[=+\-@]"
@@ -32,20 +35,52 @@ def read_sheet(source: Any, required: Sequence[str], known: Sequence[str] = ()) 
 
     `known` names further headers by which to find the header row.
     """
-    return read_cells(source, required, short_rows=True, known=known)
-
-
-def read_cells(source: Any, required: Sequence[str], short_rows: bool, known: Sequence[str] = ()) -> pl.DataFrame:
     where = place(source)
-    with polars_errors(where):
-        if isinstance(source, Path | str):
-            frame, lines = _read_file(Path(source), [*required, *known], short_rows)
+    with polars_errors(where), _opened(source, every_sheet=False) as pages:
+        (page,) = pages.values()
+        sheet = _tidy(page, [*required, *known], where, short_rows=True)
+    if absent := [name for name in required if name not in sheet]:
+        raise InputError(f"{where}: has no column {', '.join(map(repr, absent))}. It needs {', '.join(required)}.")
+    return sheet
+
+
+def read_pages(source: Any, score: Callable[[list[str]], int]) -> dict[str, pl.DataFrame]:
+    """`read_sheet` for each sheet of a workbook in which some row has a `score` as a header, by the sheet's name."""
+    where, found = place(source), {}
+    with polars_errors(where), _opened(source, every_sheet=True) as pages:
+        for title, page in pages.items():
+            if isinstance(page, Delimited | Worksheet):
+                header = max((cells for _, cells in islice(page.rows(), HEAD_ROWS)), key=score, default=[])
+            else:
+                header = page.collect_schema().names()
+            if score(header):
+                named = f"{where}, sheet {title!r}" if len(pages) > 1 else where
+                found[title] = _tidy(page, [heading(cell) for cell in header if cell.strip()], named, short_rows=False)
+    return found
+
+
+@contextmanager
+def _opened(source: Any, every_sheet: bool) -> Iterator[Mapping[str, _Page]]:
+    if not isinstance(source, Path | str):
+        yield {"": as_polars(source)}
+        return
+    kind, where = format_of(Path(source)), str(source)
+    if kind not in ("text", "excel", "parquet"):
+        raise InputError(f"{where}: this table must be CSV, TSV, Excel or Parquet.")
+    with unpacked(Path(source)) as (plain, _):
+        if kind == "excel":
+            yield open_worksheets(plain, where) if every_sheet else {"": open_worksheet(plain, where)}
         else:
-            frame, lines = _read_frame(as_polars(source), where)
+            yield {"": scan_parquet(plain) if kind == "parquet" else open_delimited(plain, where)}
+
+
+def _tidy(page: _Page, known: Sequence[str], where: str, short_rows: bool) -> pl.DataFrame:
+    if isinstance(page, Delimited | Worksheet):
+        frame, lines = _read_grid(page, known, where, short_rows)
+    else:
+        frame, lines = _read_frame(page, where)
     names = [heading(name) for name in frame.columns]
     check_names(dict(enumerate(names)), where)
-    if absent := [name for name in required if name not in names]:
-        raise InputError(f"{where}: has no column {', '.join(map(repr, absent))}. It needs {', '.join(required)}.")
     frame.columns = names
     cells = pl.all().fill_null("").str.strip_chars().str.replace(_ESCAPED, "${1}")
     frame = frame.select(cells)
@@ -53,17 +88,11 @@ def read_cells(source: Any, required: Sequence[str], short_rows: bool, known: Se
     return frame.with_columns(pl.Series("line", lines, pl.Int64)).filter(filled)
 
 
-def _read_file(path: Path, required: Sequence[str], short_rows: bool) -> tuple[pl.DataFrame, Sequence[int]]:
-    kind, where = format_of(path), str(path)
-    if kind not in ("text", "excel", "parquet"):
-        raise InputError(f"{where}: this table must be CSV, TSV, Excel or Parquet.")
-    with unpacked(path) as (plain, _):
-        if kind == "parquet":
-            return _read_frame(scan_parquet(plain), where)
-        grid = open_delimited(plain, where) if kind == "text" else open_worksheet(plain, where)
-        head = list(islice(grid.rows(), HEAD_ROWS))
-        header = find_header(head, where, known=required)
-        rows = list(body(grid.rows(), header, where, short_rows))
+def _read_grid(
+    grid: Delimited | Worksheet, known: Sequence[str], where: str, short_rows: bool
+) -> tuple[pl.DataFrame, Sequence[int]]:
+    header = find_header(list(islice(grid.rows(), HEAD_ROWS)), where, known)
+    rows = list(body(grid.rows(), header, where, short_rows))
     columns = (pl.Series(name, [cells[at] for _, cells in rows], pl.String) for at, name in header.names.items())
     return pl.DataFrame(list(columns)), [line for line, _ in rows]
 

@@ -1,35 +1,47 @@
 """Any data file or frame, to typed Parquet and a list of its variables."""
 
+import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from plait.domain.errors import InputError
 from plait.domain.variable import Variable
+from plait.formats.cases import json_table, xml_table
+from plait.formats.codebooks.model import Field
 from plait.formats.columns import BATCH_CELLS, store_columns
 from plait.formats.delimited import Delimited, open_delimited, rewrite
-from plait.formats.files import format_of, unpacked
+from plait.formats.files import format_of, may_be_fixed_width, unpacked
+from plait.formats.fixed_width import store_fixed_width
 from plait.formats.frames import FRAME, as_polars, polars_errors, scan_parquet
 from plait.formats.layout import HEAD_ROWS, Header, Row, body, check_last_row, check_names, find_header
 from plait.formats.statistical import store_statistical
 from plait.formats.workbook import Worksheet, open_worksheet
 
 
-def read_table(path: Path, parquet: Path) -> list[Variable]:
+def read_table(path: Path, parquet: Path, layout: Sequence[Field] = ()) -> list[Variable]:
     """Write the rows of a data file to `parquet`, and return its variables in file order.
 
     Every column becomes Int64, Float64, String, Date or Datetime. Large files stream, through temporary files
-    beside `parquet`.
+    beside `parquet`. With a `layout` the file is fixed-width, and a folder is a collection of XML reports.
     """
-    kind, where = format_of(path), str(path)
+    kind, where = "xml" if path.is_dir() else format_of(path), str(path)
+    if kind == "xml":
+        return _store_typed(xml_table(path), parquet, where)
     with unpacked(path, parquet.parent) as (plain, scratch), polars_errors(where):
+        if layout:
+            store_fixed_width(plain, layout, parquet, scratch, where)
+            return [Variable("", field.name) for field in layout]
+        if kind == "json":
+            return _store_typed(json_table(plain, where), parquet, where)
         if kind == "parquet":
             return _store_typed(scan_parquet(plain), parquet, where)
         if kind == "text":
-            return _store_grid(open_delimited(plain, where), parquet, scratch, where)
+            return _store_text(open_delimited(plain, where), may_be_fixed_width(path), parquet, scratch)
         if kind == "excel":
             return _store_grid(open_worksheet(plain, where), parquet, scratch, where)
         return store_statistical(plain, kind, parquet, scratch, where)
@@ -48,6 +60,16 @@ def _store_typed(frame: pl.DataFrame | pl.LazyFrame, parquet: Path, where: str) 
     check_names(dict(enumerate(names)), where)
     store_columns(frame, names, parquet, where, "declared")
     return [Variable("", name) for name in names]
+
+
+def _store_text(grid: Delimited, may_be_fixed: bool, parquet: Path, scratch: Path) -> list[Variable]:
+    head = [cells for _, cells in islice(grid.rows(), 3)] if may_be_fixed and grid.separator in " ," else []
+    # Records with no header and no separator would otherwise pass for one column of text.
+    if head and all(
+        len(cells) == 1 and len(re.findall(r"\d", cells[0])) > max(4, len(cells[0].split())) for cells in head
+    ):
+        raise InputError(f"{grid.where}: looks like fixed-width data. Give its layout with --codebook.")
+    return _store_grid(grid, parquet, scratch, grid.where)
 
 
 def _store_grid(grid: Delimited | Worksheet, parquet: Path, scratch: Path, where: str) -> list[Variable]:

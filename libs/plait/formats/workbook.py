@@ -5,17 +5,23 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import polars as pl
 
 from plait.domain.errors import InputError
 from plait.formats.files import check_expansion
-from plait.formats.layout import Row
+from plait.formats.layout import HEAD_ROWS, Row
 
 # A sheet is held in memory as a full rectangle, however few of its cells are filled.
 _MAX_CELLS = 50_000_000
 _MAX_UNPACKED = 2 << 30
+_NOTES = re.compile(
+    r"read[ _-]?me|notes?|info(rmation)?|about|instructions?|licen[cs]e|change[ _]?log|legend|key|cover( sheet)?"
+    r"|contents|documentation|description|metadata|code[ _]?book|(data[ _]?)?dictionary|variables|categories",
+    re.IGNORECASE,
+)
 _FILLED_CELL = re.compile(rb"""r=["']([A-Z]{1,7})(\d{1,10})["'][^<>/]*>""")
 
 
@@ -29,7 +35,36 @@ class Worksheet:
 
 
 def open_worksheet(path: Path, where: str) -> Worksheet:
-    """The one sheet of a workbook that has any cells."""
+    """The one sheet of a workbook that has a table. Others may hold notes."""
+    sheets = open_worksheets(path, where)
+    tables = {name: sheet for name, sheet in sheets.items() if not _is_notes(name, sheet)}
+    if len(tables) == 1:
+        (table,) = tables.values()
+        # A sheet of clinical notes has the table's id among its headers.
+        if not any(_header(sheet) & _header(table) for sheet in sheets.values() if sheet is not table):
+            return table
+    if len(sheets) > 1:
+        names = ", ".join(map(repr, sheets))
+        raise InputError(f"{where}: several sheets have cells ({names}). Save each table as a file of its own.")
+    return next(iter(sheets.values()))
+
+
+def _is_notes(name: str, sheet: Worksheet) -> bool:
+    if _NOTES.fullmatch(name.strip()):
+        return True
+    if sheet.cells.height > HEAD_ROWS:
+        return False
+    rows = [[cell for cell in cells if cell] for _, cells in sheet.rows()]
+    return max(map(len, rows)) == 1 and any(len(row[0].split()) > 3 for row in rows if row)
+
+
+def _header(sheet: Worksheet) -> set[str]:
+    rows = ({cell.casefold() for cell in cells if cell} for _, cells in islice(sheet.rows(), HEAD_ROWS))
+    return next((row for row in rows if len(row) > 1), set())
+
+
+def open_worksheets(path: Path, where: str) -> dict[str, Worksheet]:
+    """The sheets that have any cells, by name."""
     import fastexcel
 
     try:
@@ -40,11 +75,13 @@ def open_worksheet(path: Path, where: str) -> Worksheet:
         sheets = [sheet for sheet in sheets if sheet.width]
         if not sheets:
             raise InputError(f"{where}: the workbook is empty.")
-        if len(sheets) > 1:
-            names = ", ".join(repr(sheet.name) for sheet in sheets)
-            raise InputError(f"{where}: several sheets have cells ({names}). Save each table as a file of its own.")
-        texts = pl.DataFrame(sheets[0])
-        numbers = pl.DataFrame(book.load_sheet(sheets[0].name, header_row=None, skip_rows=0, dtypes="float"))
+        read = {
+            sheet.name: (
+                pl.DataFrame(sheet),
+                pl.DataFrame(book.load_sheet(sheet.name, header_row=None, skip_rows=0, dtypes="float")),
+            )
+            for sheet in sheets
+        }
     except (
         fastexcel.FastExcelError,
         zipfile.BadZipFile,
@@ -56,7 +93,7 @@ def open_worksheet(path: Path, where: str) -> Worksheet:
         raise InputError(
             f"{where}: is cut short, has a password or is not an Excel workbook. Save it again as .xlsx."
         ) from None
-    return Worksheet(pl.DataFrame([_exact(text, number) for text, number in zip(texts, numbers, strict=True)]))
+    return {name: Worksheet(pl.DataFrame(list(map(_exact, *cells)))) for name, cells in read.items()}
 
 
 def _exact(text: pl.Series, number: pl.Series) -> pl.Series:

@@ -1,4 +1,4 @@
-"""Writers of the harmonized table."""
+"""Writers of the harmonized table. Parquet and CSV stream, so their memory does not grow with rows."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,6 +8,7 @@ import polars as pl
 
 from plait.domain.errors import InputError
 from plait.domain.variable import Variable
+from plait.formats.labelled import SPSS, STATA, write_labelled
 from plait.formats.sheets import escaped
 
 _GROUP_CELLS = 5_000_000  # a Parquet row group is built in memory
@@ -22,10 +23,12 @@ def table_writer(target: Path) -> Writer:
     """The writer for the target's suffix."""
     name = target.name.lower()
     plain = name.removesuffix(".gz")
-    if not name.endswith(".parquet") and not plain.endswith((".csv", ".tsv")):
-        raise InputError(f"{target}: cannot write this format. Use .parquet, .csv or .tsv.")
+    if not name.endswith((".parquet", ".dta", ".sav")) and not plain.endswith((".csv", ".tsv")):
+        raise InputError(f"{target}: cannot write this format. Use .parquet, .csv, .tsv, .dta or .sav.")
 
     def write(table: pl.LazyFrame, path: Path, variables: Sequence[Variable] = ()) -> dict[str, str]:
+        if name.endswith((".dta", ".sav")):
+            return write_labelled(table, path, variables, STATA if name.endswith(".dta") else SPSS, str(target))
         if name.endswith(".parquet"):
             _parquet(table, path)
         else:

@@ -3,8 +3,8 @@
 import hashlib
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import fields, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,14 +16,24 @@ from plait.domain.progress import Progress, silent
 from plait.domain.settings import Settings
 from plait.domain.source import Source
 from plait.domain.variable import Variable
+from plait.formats import Codebook, Field
+from plait.formats.codebooks.model import merged, with_codings, with_numeric_codes
 from plait.matching.profiling import profile
 from plait.stages.artifacts import Artifacts, load, save
 from plait.stages.join import Table, join_tables
+from plait.stages.placement import Given, Known, layout_for, place
 
 # A source's tables by name: each a file or a frame.
 Tables = Mapping[str, Any]
 
 _BATCH_CELLS = 4_000_000
+_XML = re.compile(r"\.xml(\.gz)?$", re.IGNORECASE)
+_PAPERWORK = re.compile(
+    r"(.*[-_. ])?(read[-_ ]?me|licen[cs]e|copying|copyright|change[-_]?log|citation|(md5|sha\d*|check)sums?)([-_. ].*)?"
+    r"\.txt|read[-_ ]?me\.\w+|(notice|manifest|terms[-_ ]of[-_ ]use)\.txt"
+    r"|(datapackage|dataset_description|metadata)\.json",
+    re.IGNORECASE,
+)
 
 
 def find_sources(paths: Sequence[Path], skip: Sequence[Path] = ()) -> dict[str, Tables]:
@@ -35,21 +45,30 @@ def find_sources(paths: Sequence[Path], skip: Sequence[Path] = ()) -> dict[str, 
             p for p in sorted(folder.iterdir()) if p.resolve() not in skipped and not p.name.startswith((".", "__"))
         ]
 
-    def named(files: Sequence[Path]) -> Iterator[tuple[str, Path]]:
-        return ((name, file) for file in files if file.is_file() and (name := formats.table_name(file)))
+    def tables_in(folder: Path) -> list[tuple[str, Path]]:
+        files = [file for file in inside(folder) if file.is_file() and not _PAPERWORK.fullmatch(file.name)]
+        tables = [(name, file) for file in files if (name := formats.table_name(file)) and not _XML.search(file.name)]
+        # Reports are one table. A lone XML file beside data files is more likely their metadata.
+        reports = sorted(set(files).intersection(formats.reports_in(folder)))
+        if len(reports) > 1:
+            return [*tables, (folder.resolve().name, folder)]
+        return tables or [(formats.table_name(file) or "", file) for file in reports]
 
     found: list[tuple[str, Path, Tables]] = []
     for path in paths:
         if not path.exists():
             raise InputError(f"{path}: no such file or folder.")
-        entries = inside(path) if path.is_dir() else [path]
-        new: list[tuple[str, Path, Tables]] = [(name, file, {name: file}) for name, file in named(entries)]
-        for folder in filter(Path.is_dir, entries):
-            if tables := list(named(inside(folder))):
+        own = tables_in(path) if path.is_dir() else [(name, path) for name in filter(None, [formats.table_name(path)])]
+        new: list[tuple[str, Path, Tables]] = [(name, file, {name: file}) for name, file in own]
+        for folder in filter(Path.is_dir, inside(path) if path.is_dir() else []):
+            if tables := tables_in(folder):
                 _refuse_twins(tables, "table")
                 new.append((folder.name, folder, dict(tables)))
         if not new:
-            raise InputError(f"{path}: no data file here. Plait reads CSV, TSV, Parquet, Excel, SAS, Stata and SPSS.")
+            raise InputError(
+                f"{path}: no data file here. Plait reads CSV, TSV, Parquet, Excel, SAS, Stata, SPSS, JSON, XML and "
+                "fixed-width text. A codebook goes after --codebook."
+            )
         found += [entry for entry in new if entry[1].resolve() not in {known.resolve() for _, known, _ in found}]
     _refuse_twins([(name, path) for name, path, _ in found], "source")
     return {name: tables for name, _, tables in found}
@@ -71,22 +90,31 @@ def ingest(
     progress: Progress = silent,
 ) -> list[Source]:
     """The sources that are new or changed. New data keeps a source's codebooks, and a new codebook its data."""
-    entries = {name: formats.read_codebook(codebook) for name, codebook in codebooks.items()}
-    sources = {source.name: source for source in known}
-    changed = dict.fromkeys(data)
+    given = [
+        Given(file, formats.open_codebook(each), each.resolve().parent.name if isinstance(each, Path) else "")
+        for file, each in codebooks.items()
+    ]
+    sources = {name: Source(name) for name in data} | {source.name: source for source in known}
+    # Placing a codebook takes a look at every source; new data alone concerns only its own.
+    seen = {name: Known(books=_books(sources[name], artifacts)) for name in (sources if given else data)}
+    cut: dict[str, dict[str, str]] = defaultdict(dict)
     for done, (name, tables) in enumerate(data.items(), 1):
-        sources[name] = _store(sources.get(name, Source(name)), tables, settings.key_of(name), artifacts)
+        layouts = {}
+        for table, path in tables.items():
+            if isinstance(path, Path):
+                layouts[table], files = layout_for(path, name, table, given, seen[name].books, sources)
+                for file in files:
+                    cut[file][name] = "" if name in cut[file] else table
+        sources[name] = _store(sources[name], tables, layouts, settings.key_of(name), artifacts)
         progress("Reading data", done, len(data))
-    # Codebooks that name their sources go first, so that the others can find those sources.
-    for file, variables in sorted(entries.items(), key=lambda item: not any(v.source for v in item[1])):
-        for name, own in _by_source(file, variables, sources, list(data), artifacts).items():
-            source = sources.get(name, Source(name))
-            others = {other: digest for other, digest in source.codebooks.items() if other != file}
-            sources[name] = replace(source, codebooks=others | {file: save(artifacts, own)})
-            changed[name] = None
+    for name, each in seen.items():
+        each.tables, each.columns = sources[name].tables, [v.name for v in _header(sources[name], artifacts)]
+    changed = dict.fromkeys([*data, *place(given, seen, list(data), cut)])
     described = []
     for done, name in enumerate(changed, 1):
-        described.append(_describe(sources[name], artifacts))
+        books = seen[name].books
+        source = replace(sources.get(name, Source(name)), codebooks={f: save(artifacts, b) for f, b in books.items()})
+        described.append(_describe(source, list(books.values()), artifacts))
         progress("Profiling values", done, len(changed))
     return described
 
@@ -107,73 +135,68 @@ def variables_of(sources: Iterable[Source], artifacts: Artifacts) -> list[Variab
     return [variable for source in in_order(sources) for variable in load(artifacts, source.variables, list[Variable])]
 
 
-def _store(source: Source, given: Tables, stated_key: list[str], artifacts: Artifacts) -> Source:
+def _books(source: Source, artifacts: Artifacts) -> dict[str, Codebook]:
+    return {file: load(artifacts, digest, Codebook) for file, digest in source.codebooks.items()}
+
+
+def _header(source: Source, artifacts: Artifacts) -> list[Variable]:
+    return load(artifacts, source.header, list[Variable]) if source.header else []
+
+
+def digest_of(path: Path) -> str:
+    """The SHA-256 of a data file; for a folder of reports, of their names and digests."""
+    if path.is_dir():
+        listing = "".join(f"{digest_of(file)}  {file.name}\n" for file in formats.reports_in(path))
+        return hashlib.sha256(listing.encode()).hexdigest()
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _store(
+    source: Source, given: Tables, layouts: Mapping[str, list[Field]], stated_key: list[str], artifacts: Artifacts
+) -> Source:
     tables, files = [], {}
     for name, each in given.items():
         parquet = artifacts.scratch(".parquet")
         if isinstance(each, Path):
-            variables = formats.read_table(each, parquet)
-            with each.open("rb") as file:
-                files[each.name] = hashlib.file_digest(file, "sha256").hexdigest()
+            variables = formats.read_table(each, parquet, layouts[name])
+            files[each.name] = digest_of(each)
         else:
             variables = formats.store_frame(each, parquet)
         rows = pl.scan_parquet(parquet, glob=False)
         tables.append(Table(name, str(each) if isinstance(each, Path) else name, rows, variables))
-    table, key = tables[0], []
+    table, key = tables[0], list[str]()
     if len(tables) > 1 or stated_key:
         table, key = join_tables(source.name, tables, stated_key)
         table.rows.sink_parquet(parquet := artifacts.scratch(".parquet"))
     count = pl.scan_parquet(parquet, glob=False).select(pl.len()).collect().item()
     header = save(artifacts, table.variables)
-    return replace(source, table=artifacts.put(parquet), header=header, files=files, key=tuple(key), rows=count)
+    return replace(
+        source,
+        table=artifacts.put(parquet),
+        header=header,
+        files=files,
+        key=tuple(key),
+        rows=count,
+        tables=tuple(given),
+    )
 
 
-def _by_source(
-    file: str, variables: list[Variable], sources: Mapping[str, Source], given: list[str], artifacts: Artifacts
-) -> dict[str, list[Variable]]:
-    spelling = {name.casefold(): name for name in sources} | {name: name for name in sources}
-    found = defaultdict(list)
-    for variable in variables:
-        name = variable.source
-        found[spelling.get(name) or spelling.get(name.casefold(), name)].append(variable)
-    if not (unplaced := found.pop("", None)):
-        return found
-    if found:
-        raise InputError(f"{file}, variable {unplaced[0].name}: its source is empty, though other rows name one.")
-    stem = formats.table_name(Path(file)) or Path(file).stem
-    padded = f"_{stem.casefold().replace('-', '_').replace('.', '_').replace(' ', '_')}_"
-    if named := [name for name in sources if f"_{name.casefold().replace('-', '_')}_" in padded]:
-        return {max(named, key=len): unplaced}  # wave1_codebook.csv
-    with_data = [name for name, source in sources.items() if source.header]
-    if not (given := given or [name for name in with_data if file in sources[name].codebooks] or with_data):
-        return {stem: unplaced}
-    if len(given) == 1:
-        return {given[0]: unplaced}
-    held = {
-        name: {v.name.casefold() for v in load(artifacts, sources[name].header or "", list[Variable])} for name in given
-    }
-    entries = {variable.name.casefold() for variable in unplaced}
-    # Codes change under one name, so sharing a few names with a codebook does not put a source under it.
-    fitting = [name for name, own in held.items() if len(own & entries) > min(len(own), len(entries)) / 2]
-    if not fitting:
-        raise InputError(
-            f"{file}: its variables fit none of the sources ({', '.join(given)}). "
-            "Add a `source` column, or put the source's name in the file's name."
-        )
-    return {name: [variable for variable in unplaced if variable.name.casefold() in held[name]] for name in fitting}
-
-
-def _describe(source: Source, artifacts: Artifacts) -> Source:
-    header = load(artifacts, source.header, list[Variable]) if source.header else []
+def _describe(source: Source, books: Sequence[Codebook], artifacts: Artifacts) -> Source:
+    header = _header(source, artifacts)
     variables = {variable.name: variable for variable in header}
-    cases = Counter(name.casefold() for name in variables)
-    spelling = {name.casefold(): name for name in variables if cases[name.casefold()] == 1}
-    for digest in source.codebooks.values():
-        for entry in load(artifacts, digest, list[Variable]):
-            name = _column_for(entry.name, variables, spelling)
-            variables[name] = _merge(variables.get(name, entry), replace(entry, name=name))
+    for book in with_codings(books):
+        columns = _Columns(list(variables), source.tables)
+        meanings = Counter(name for name, *_ in {(v.name, v.label, *v.levels.items()) for v in book.variables})
+        for table, entries in book.tables.items():
+            for entry in entries:
+                # As in a join, a name that tables use for different things becomes `table.name`.
+                for name in columns.described_by(table, entry.name, apart=meanings[entry.name] > 1):
+                    variables[name] = merged(variables.get(name, entry), replace(entry, name=name))
     if source.table:
         rows = pl.scan_parquet(artifacts.path(source.table), glob=False)
+        numeric = [name for name, dtype in rows.collect_schema().items() if dtype.is_numeric()]
+        variables |= {name: with_numeric_codes(variables[name]) for name in numeric}
         size = max(1000, _BATCH_CELLS // len(header))
         batches = [rows.collect()] if source.rows <= size else rows.collect_batches(chunk_size=size)
         variables |= {each.name: each for each in profile(batches, [variables[each.name] for each in header])}
@@ -182,15 +205,19 @@ def _describe(source: Source, artifacts: Artifacts) -> Source:
     return replace(source, variables=save(artifacts, described), time=max(times, key=times.__getitem__, default=""))
 
 
-def _column_for(name: str, columns: Mapping[str, Variable], spelling: Mapping[str, str]) -> str:
-    """Codebooks differ from their data in letter case, and may prefix a table's name that the data did not need."""
-    if name in columns:
-        return name
-    return spelling.get(name.casefold()) or spelling.get(name.casefold().partition(".")[2], name)
+class _Columns:
+    """Codebooks differ from their data in letter case, and in whether a table's name comes before a column's."""
 
+    def __init__(self, names: Sequence[str], tables: Sequence[str]) -> None:
+        self._names, self._tables = set(names), tables
+        cases = Counter(name.casefold() for name in names)
+        self._spelling = {name.casefold(): name for name in names if cases[name.casefold()] == 1}
 
-def _merge(earlier: Variable, later: Variable) -> Variable:
-    stated = {field.name: value for field in fields(later) if (value := getattr(later, field.name))}
-    stated["levels"] = {**earlier.levels, **later.levels}
-    stated["missing"] = tuple(dict.fromkeys(earlier.missing + later.missing))
-    return replace(earlier, **stated)
+    def _find(self, name: str) -> str | None:
+        return name if name in self._names else self._spelling.get(name.casefold())
+
+    def described_by(self, table: str, name: str, apart: bool) -> list[str]:
+        if found := self._find(f"{table}.{name}") or self._find(name) or self._find(name.partition(".")[2]):
+            return [found]
+        twins = [] if table in self._tables else [self._find(f"{own}.{name}") for own in self._tables]
+        return list(filter(None, twins)) or [f"{table}.{name}" if apart and table else name]
