@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from plait.fusing import fuse
     from plait.fusion.pooling import pool
     from plait.project import Project
+    from plait.rebuilding import rebuild
     from plait.studying import assign, sparql, study
     from plait.synthetic import demo
 
@@ -25,6 +26,7 @@ __all__ = [
     "demo",
     "fuse",
     "pool",
+    "rebuild",
     "sparql",
     "study",
 ]
@@ -37,6 +39,7 @@ _HOMES = {
     "GraphSettings": "domain.graph_settings",
     "Project": "project",
     "demo": "synthetic",
+    "rebuild": "rebuilding",
     "FusionOptions": "domain.fusion",
     "fuse": "fusing",
     "pool": "fusion.pooling",

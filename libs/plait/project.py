@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -24,7 +25,7 @@ from plait.domain.progress import Progress, silent
 from plait.domain.source import Source
 from plait.domain.state import LinkPlan, Result, State
 from plait.domain.summary import Exported, Summary
-from plait.stages import ingest, listings
+from plait.stages import ingest, listings, recipes
 from plait.stages.export import Plan, plan
 from plait.stages.harmonize import Harmonization, harmonize
 from plait.stages.rows import Rows
@@ -48,7 +49,7 @@ class Project:
         self.path = Path(path)
         self._progress = progress
         self._store: Store = ProjectFolder(self.path, progress)
-        self._known: tuple[State, bool, Harmonization] | None = None
+        self._known: tuple[State, tuple[bool, bool], Harmonization] | None = None
 
     def link(
         self,
@@ -69,7 +70,7 @@ class Project:
             raise InputError("The graph settings belong to the method hgnn.")
         tables, books = link_inputs(data, codebooks, self.path)
         with self._store.opened(create=bool(tables or books)) as state:
-            model = state.result and state.result.options.encoder
+            model = state.result.options.encoder if state.result else None
             if encoder is not None:
                 model = str(Path(encoder).resolve()) if Path(encoder).is_dir() else str(encoder)
             options = LinkOptions(
@@ -102,8 +103,10 @@ class Project:
         return link(variables, planned.verdicts, planned.options, encode, self._store.artifacts, self._progress)
 
     def _publish(self, state: State, planned: LinkPlan, links: str) -> Summary:
-        result = planned.result(links)
         self._progress("Drafting rules", 0, 1)
+        # Columns keep their names as sources come, so that scripts and formulas keep their meaning.
+        names = tuple(self._harmonized(state).column_names()) if state.result else ()
+        result = replace(planned.result(links), names=names)
         # Before publishing, so that a failure leaves the project as it was.
         summary = self._summary(State(planned.sources, state.decisions, result))
         self._store.record.publish(planned.sources, result)
@@ -182,6 +185,13 @@ class Project:
         now = datetime.now(UTC).isoformat(timespec="seconds")
         return [replace(each, reviewer=each.reviewer or reviewer or login_name(), made=now) for each in found]
 
+    def checks(self) -> pl.DataFrame:
+        """What to look at before trusting a concept: breaks between sources, unseen codes, sentinels, top codes."""
+        from plait.stages.checks import checks
+
+        with self._opened() as (state, _):
+            return checks(self._harmonized(state), self._store.settings().small_count)
+
     def table(
         self,
         *,
@@ -189,10 +199,12 @@ class Project:
         sources: Sequence[str] | None = None,
         reasons: bool = False,
         identifiers: bool = False,
+        long: bool = False,
     ) -> pl.DataFrame:
         """What `export` would write, in memory."""
         with self._opened() as (state, _):
-            return self._plan(state, reviewed_only, sources, reasons, identifiers).table.collect(engine="streaming")
+            planned = self._plan(state, reviewed_only, sources, reasons, identifiers, long)
+            return planned.table.collect(engine="streaming")
 
     def export(
         self,
@@ -202,39 +214,85 @@ class Project:
         sources: Sequence[str] | None = None,
         reasons: bool = False,
         identifiers: bool = False,
+        long: bool = False,
     ) -> Exported:
-        """Stream the harmonized table to Parquet or CSV, with its dictionary and rules beside it.
+        """Write the harmonized table as Parquet, CSV, Stata or SPSS, with its dictionary, rules and recipe beside it.
 
         `reasons` adds, for each column, one that says why a cell is missing. `identifiers` keeps identifiers in.
+        `long` gives each visit within a source its own rows.
         """
         target = Path(path)
-        beside = [target.with_name(f"{formats.table_name(target)}.{what}.csv") for what in ("dictionary", "rules")]
         write = formats.table_writer(target)
-        with self._opened() as (state, _), replacing(target, *beside) as drafts:
-            planned = self._plan(state, reviewed_only, sources, reasons, identifiers)
+        beside = partial(recipes.beside, target)
+        files = target, beside("dictionary.csv"), beside("rules.csv"), beside("recipe.json")
+        with self._opened() as (state, _), replacing(*files) as drafts:
+            planned = self._plan(state, reviewed_only, sources, reasons, identifiers, long)
+            found, schema = planned.state, planned.table.collect_schema()
             self._progress("Writing the table", 0, 1)
-            write(planned.table, drafts[0])
-            dictionary = listings.dictionary(
-                planned.state, planned.columns, planned.sources, planned.table.collect_schema()
-            )
+            renamed = write(planned.table, drafts[0], recipes.described(planned.recipe, schema.names()))
+            recipe = replace(planned.recipe, renamed=renamed)
+            dictionary = listings.dictionary(found, recipe, schema, self._store.settings().small_count)
             formats.write_sheet(dictionary, drafts[1])
-            formats.write_sheet(listings.rules(planned.state, planned.columns), drafts[2])
+            formats.write_sheet(listings.rules(found, planned.columns), drafts[2])
+            recipes.write_recipe(recipe, drafts[3])
             self._progress("Writing the table", 1, 1)
-            rows = sum(source.rows for source in state.sources if source.name in planned.sources)
-            stacked, noted = (
-                sum(len(column.rows) > 1 for column in planned.columns),
-                sum(map(bool, dictionary["notes"])),
-            )
             return Exported(
-                target, beside[0], beside[1], rows, len(planned.columns), stacked, noted, self._summary(state)
+                *files,
+                rows=sum(source.exported_rows for source in recipe.sources),
+                columns=len(schema) - 1,
+                stacked=sum(len(column.rows) > 1 for column in planned.columns),
+                noted=sum(map(bool, dictionary["notes"])),
+                summary=self._summary(state),
             )
 
+    def trace(
+        self,
+        column: str,
+        row: int,
+        table: PathLike | None = None,
+        *,
+        reviewed_only: bool = False,
+        sources: Sequence[str] | None = None,
+        long: bool = False,
+    ) -> pl.DataFrame:
+        """A cell's source value, rule and reviewer. `row` counts data rows from 1.
+
+        The cell is in the exported `table`, whose recipe lies beside it, or else in what `export` would write now.
+        """
+        from plait.stages.trace import trace
+
+        with self._opened() as (state, _):
+            if table is None:
+                recipe = self._plan(state, reviewed_only, sources, False, False, long).recipe
+            else:
+                recipe = recipes.read_recipe(recipes.beside(Path(table), "recipe.json"))
+            hidden = self._harmonized(state).identifying(self._store.settings().identifiers)
+            secret = {self._harmonized(state).variables[each].key for own in hidden for each in own.rows}
+            return trace(recipe, Rows(state.sources, self._store.artifacts), column, row, secret)
+
+    def report(self, path: PathLike) -> Summary:
+        """Write one HTML page: concepts by source, timelines, distributions, checks and methods. It holds no rows."""
+        from plait.stages.report import report
+
+        with self._opened() as (state, result), replacing(Path(path)) as (draft,):
+            page = report(
+                self._harmonized(state), ingest.in_order(state.sources), result.options, self._store.settings()
+            )
+            draft.write_text(page, encoding="utf-8")
+            return self._summary(state)
+
     def _plan(
-        self, state: State, reviewed_only: bool, sources: Sequence[str] | None, reasons: bool, identifiers: bool
+        self,
+        state: State,
+        reviewed_only: bool,
+        sources: Sequence[str] | None,
+        reasons: bool,
+        identifiers: bool,
+        long: bool,
     ) -> Plan:
         rows = Rows(ingest.in_order(state.sources), self._store.artifacts)
         wanted = [sources] if isinstance(sources, str) else sources
-        found = self._harmonized(state, reviewed_only=reviewed_only)
+        found = self._harmonized(state, reviewed_only=reviewed_only, long=long)
         return plan(found, rows, self._store.settings(), wanted, reasons=reasons, identifiers=identifiers)
 
     @contextmanager
@@ -244,11 +302,14 @@ class Project:
                 raise InputError(f"{self.path} has no sources yet. Add some with: plait link DATA -p {self.path}")
             yield state, state.result
 
-    def _harmonized(self, state: State, *, reviewed_only: bool = False) -> Harmonization:
+    def _harmonized(self, state: State, *, reviewed_only: bool = False, long: bool = False) -> Harmonization:
         state = replace(state, sources=ingest.in_order(state.sources))
-        if not self._known or self._known[:2] != (state, reviewed_only):
-            self._known = state, reviewed_only, harmonize(state, self._store.artifacts, reviewed_only=reviewed_only)
-        return self._known[2]
+        before, options, found = self._known or (State(), None, None)
+        if not found or (before, options) != (state, (reviewed_only, long)):
+            linked = found.linked if found and replace(before, decisions=state.decisions) == state else None
+            found = harmonize(state, self._store.artifacts, reviewed_only=reviewed_only, long=long, linked=linked)
+            self._known = state, (reviewed_only, long), found
+        return found
 
     def _summary(self, state: State) -> Summary:
         return listings.summary(state.sources, self._harmonized(state))
@@ -264,7 +325,7 @@ def _tables(data: PathLike | Sequence[PathLike] | Mapping[str, Any], skip: Seque
     if isinstance(data, Mapping):
         named = {str(name): each if isinstance(each, Mapping) else {name: each} for name, each in data.items()}
         return {name: {str(table): _file_or_frame(each) for table, each in own.items()} for name, own in named.items()}
-    paths = data if isinstance(data, list | tuple) else [data]
+    paths: Sequence[Any] = data if isinstance(data, list | tuple) else [data]
     if not all(isinstance(path, str | os.PathLike) for path in paths):
         raise InputError('Frames need names: pass data as {"source name": frame, ...}.')
     return ingest.find_sources([Path(path) for path in paths], skip)

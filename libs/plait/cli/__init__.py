@@ -2,7 +2,7 @@
 
 import click
 
-from plait.cli import fusing, harmonizing, showing, studying
+from plait.cli import exporting, fusing, harmonizing, showing, studying
 from plait.cli.console import Commands
 
 
@@ -21,5 +21,5 @@ def main() -> None:
     """
 
 
-for command in (*harmonizing.COMMANDS, showing.show, showing.search, fusing.fuse, *studying.COMMANDS):
+for command in (*harmonizing.COMMANDS, *exporting.COMMANDS, showing.show, showing.search, fusing.fuse, *studying.COMMANDS):
     main.add_command(command)

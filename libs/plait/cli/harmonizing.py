@@ -1,4 +1,4 @@
-"""The commands of the main job: link, decide, export."""
+"""The commands of the main job: link and decide."""
 
 from collections.abc import Callable
 from dataclasses import fields
@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from plait.cli.console import PATH, count, next_steps, progress, readable, standing, with_project
+from plait.cli.console import PATH, count, progress, readable, standing, with_project
+from plait.cli.exporting import exported
 from plait.domain.graph_settings import GraphSettings
 from plait.domain.link_options import METHODS, Method
 
 if TYPE_CHECKING:
-    from plait.domain.summary import Exported
     from plait.project import Project
 
 
@@ -71,30 +71,6 @@ def decide(project: "Project", file: Path, reviewer: str | None) -> str:
 
 
 @click.command()
-@click.option("-o", "--output", type=PATH, default="table.parquet", show_default=True, help="A .parquet or .csv file.")
-@click.option("--reviewed-only", is_flag=True, help="Stack only what a person approved.")
-@click.option("--sources", multiple=True, help="Only these sources, with commas between.")
-@click.option("--reasons", is_flag=True, help="Add, for each column, one that says why a cell is missing.")
-@click.option("--identifiers", is_flag=True, help="Keep the columns that are marked as identifiers.")
-@with_project
-def export(project: "Project", output: Path, sources: tuple[str, ...], **options: bool) -> str:
-    """Write the harmonized table, with its dictionary and rules."""
-    chosen = [name.strip() for names in sources for name in names.split(",")]
-    return _exported(project, project.export(output, sources=chosen, **options))
-
-
-def _exported(project: "Project", done: "Exported") -> str:
-    lines = [
-        f"Wrote {done.table}: {count(done.rows, 'row')} and {count(done.columns, 'column')} beside `source`, "
-        f"{done.stacked:,} of them stacked from several variables.",
-        f"Beside it: {done.dictionary.name} and {done.rules.name}.",
-    ]
-    if done.noted:
-        lines.append(f"Before analysis, read the dictionary's notes on {count(done.noted, 'column')}.")
-    return "\n".join([*lines, next_steps(project, done.summary, export=False)])
-
-
-@click.command()
 @click.option("-p", "--project", type=PATH, default="plait-demo", show_default=True, help="A folder for the demo.")
 def demo(project: Path) -> None:
     """Run the whole job on small synthetic studies."""
@@ -108,8 +84,8 @@ def demo(project: Path) -> None:
     click.echo(readable(shown.answers.select("variable_a", "variable_b", "probability", "verdict", "caution")))
     click.echo("\n3. The concepts, and each study's variable:\n")
     click.echo(readable(shown.grid))
-    click.echo(f"\n4. {_exported(shown.project, shown.exported)}")
+    click.echo(f"\n4. {exported(shown.project, shown.exported)}")
     click.echo("For your own files, start with: plait link DATA --codebook FILE")
 
 
-COMMANDS = (demo, link, decide, export, remove)
+COMMANDS = (demo, link, decide, remove)

@@ -85,6 +85,14 @@ def rules(project: "Project", accepted: bool, output: Path | None) -> str:
 @show.command()
 @_output
 @with_project
+def checks(project: "Project", output: Path | None) -> str:
+    """Breaks between sources, unseen codes, sentinels and top codes."""
+    return _deliver(project.checks(), output, "finding")
+
+
+@show.command()
+@_output
+@with_project
 def decisions(project: "Project", output: Path | None) -> str:
     """Who decided what, and when."""
     return _deliver(project.decisions(), output, "decision")

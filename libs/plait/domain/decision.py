@@ -27,6 +27,10 @@ class Decision:
     made: str = ""
 
     @property
+    def signature(self) -> str:
+        return f"{self.reviewer or 'a reviewer'} at {self.made}"
+
+    @property
     def subject(self) -> tuple[object, ...]:
         return (self.a, self.rule.code) if self.rule else tuple(sorted((self.a, self.b or self.a)))
 

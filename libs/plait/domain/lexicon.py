@@ -47,8 +47,9 @@ SYNONYMS = _table("""
     gender sex, mom mother, mum mother, maternal mother, dad father, paternal father, baby infant, newborn infant,
     haemoglobin hemoglobin, tumour tumor, anaemia anemia, caesarean cesarean, oedema edema, girth circumference,
     stature height, glycosylated glycated, urinary urine, physician doctor, pathological pathologic,
-    malignancy cancer, gestational gestation, first 1, second 2, third 3, fourth 4, fifth 5, one 1, two 2, three 3, four 4, five 5, six 6,
-    seven 7, eight 8, nine 9, ten 10, eleven 11, twelve 12, birthweight birth weight
+    malignancy cancer, gestational gestation, first 1, second 2, third 3, fourth 4, fifth 5,
+    one 1, two 2, three 3, four 4, five 5, six 6, seven 7, eight 8, nine 9, ten 10, eleven 11, twelve 12,
+    birthweight birth weight
 """)
 
 # Near twins differ by one word of a line. Words joined by / are on one side.

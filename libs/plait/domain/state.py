@@ -15,6 +15,7 @@ class Result:
     links: str  # artifact
     options: LinkOptions
     inputs: str  # a digest of all that it depends on, so that the same job is not run twice
+    names: tuple[tuple[str, str, str], ...] = ()  # source, variable, and the name that its column had before
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ class Summary:
     needing_rules: int  # approved variables that keep a column of their own until their rules are written
     proposed_rules: int  # in force by a person's `same`, but drafted from similar wording or coarser levels
     lapsed: int  # decisions whose variables were redefined since
+    likely: int = 0  # open candidates that are more likely the same than not
     decided: int = 0  # decisions that this command recorded
 
 
@@ -24,6 +25,7 @@ class Exported:
     table: Path
     dictionary: Path
     rules: Path
+    recipe: Path
     rows: int
     columns: int
     stacked: int  # columns fed by more than one variable

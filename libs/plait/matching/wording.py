@@ -9,13 +9,11 @@ from itertools import groupby
 
 from plait.domain.lexicon import ABBREVIATIONS, STOP_WORDS, SYNONYMS, singular
 from plait.domain.variable import Variable
+from plait.domain.visits import VISIT_PHRASE
 
 _MAX_CHARACTERS = 400
 _FORM = re.compile(r"(?<=\w\w)[\s.?:)%]*(\[[^\]]*\]?\s*)+$")
 _ITEM_NUMBER = re.compile(r"^\s*(q\.?\s?\d+[a-z]{0,2}\d?[.:)]?|[a-z]?\d+[a-z]?\d?[.:)]|[a-z][.)])\s+", re.I)
-_VISIT = re.compile(
-    r"[,(]?\s*\b(at |in )?(baseline( visit)?|(visit|exam(ination)?|wave|round|cycle|year|yr) ?#?\d+)\b\)?", re.I
-)
 _ASIDE = re.compile(r"\S+=\S+|\s-\s*\([A-Z](, ?[A-Z])*\)|\*+")
 _RANGE_TAIL = re.compile(r"(?<=[a-z)] )\s*(\d+(\.\d)?-\d+(\.\d)? [A-Z][a-z]|0\d+(-\d+)? [A-Z0-9]|Blank [A-Z]).*")
 # Units would make any two things measured in ng/mL look alike. They are weighed apart.
@@ -121,7 +119,7 @@ def _clean(variable: Variable, name: str) -> str:
 
 @lru_cache(maxsize=1 << 16)
 def _without_debris(label: str) -> str:
-    for debris in (_FORM, _ITEM_NUMBER, _DEFINITION, _ASIDE, _RANGE_TAIL, _VISIT, _UNIT):
+    for debris in (_FORM, _ITEM_NUMBER, _DEFINITION, _ASIDE, _RANGE_TAIL, VISIT_PHRASE, _UNIT):
         if _WORD.search(shorter := debris.sub(" ", label)):
             label = shorter
     return label.strip(" ,-:.")

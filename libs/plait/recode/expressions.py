@@ -1,89 +1,88 @@
-"""Rules as Polars expressions."""
+"""Rules as Polars expressions. Every value in the column must have a rule, as it has in any settled draft."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
 import polars as pl
 
-from plait.domain.missing import BLANK
 from plait.domain.rule import OTHER, Rule
 from plait.domain.variable import as_number
 
 _CLOSED: tuple[Literal["none", "right", "left", "both"], ...] = ("none", "right", "left", "both")
+_FEW = 8  # up to this many comparisons beat a hash look-up
+
+_Outcome = pl.Expr | str | None
+
+
+def raw(column: str) -> pl.Expr:
+    """`pl.col`, which would read some names as patterns."""
+    return pl.selectors.by_name(column).as_expr() if column == "*" or column.startswith("^") else pl.col(column)
 
 
 def harmonized(column: str, stored: pl.DataType, rules: Sequence[Rule], target: pl.DataType) -> pl.Expr:
     """The column's values under the rules, as the target type."""
-    raw = _raw(column)
 
-    def value(rule: Rule) -> pl.Expr | str | None:
-        if rule.missing_reason:
-            return None
+    def outcome(rule: Rule) -> _Outcome:
         if rule.harmonized_code != OTHER:
-            return rule.harmonized_code
+            return rule.harmonized_code or None
         if rule.converts:
             # Twelve digits, so that 150 lb reads 68.0388555 kg and not 68.03885550000001.
-            return (raw.cast(pl.Float64, strict=False) * rule.factor + rule.offset).round_sig_figs(12).cast(target)
+            number = raw(column).cast(pl.Float64, strict=False)
+            return (number * rule.factor + rule.offset).round_sig_figs(12).cast(target)
         if stored == pl.String and target.is_numeric():
-            return raw.cast(pl.Float64, strict=False).cast(target)  # the words in it all have rules of their own
-        return raw.cast(target)
+            return raw(column).cast(pl.Float64, strict=False).cast(target)  # its words have rules of their own
+        return raw(column).cast(target, strict=False)
 
-    return _by_rule(raw, stored, rules, value, target)
+    other = next((rule for rule in rules if rule.code == OTHER), Rule(OTHER, harmonized_code=OTHER))
+    if other.harmonized_code == OTHER and not other.converts and not any(rule.range for rule in rules):
+        # Codes that map to themselves need no look-up.
+        rules = [*(rule for rule in rules if rule.code != rule.harmonized_code), other]
+    return _by_rule(column, stored, [(rule, outcome(rule)) for rule in rules], target)
 
 
 def reasons(column: str, stored: pl.DataType, rules: Sequence[Rule]) -> pl.Expr:
-    """Why each cell of the column is missing; null where it is not."""
-    raw = _raw(column)
-    found = _by_rule(raw, stored, rules, lambda rule: rule.missing_reason or None, pl.String())
-    return pl.when(raw.is_null()).then(pl.lit(BLANK)).otherwise(found)
+    """The reason that each cell's code gives for being missing; null for an answer or an empty cell."""
+    return _by_rule(column, stored, [(rule, rule.missing_reason or None) for rule in rules], pl.String())
 
 
-def _raw(column: str) -> pl.Expr:
-    # pl.col would read these names as patterns.
-    return pl.selectors.by_name(column).as_expr() if column == "*" or column.startswith("^") else pl.col(column)
+def which_rule(column: str, stored: pl.DataType, rules: Sequence[Rule]) -> pl.Expr:
+    """The place among `rules` of the one that applies to each cell."""
+    return _by_rule(column, stored, [(rule, str(place)) for place, rule in enumerate(rules)], pl.Int64())
 
 
 def _by_rule(
-    raw: pl.Expr,
-    stored: pl.DataType,
-    rules: Sequence[Rule],
-    value: Callable[[Rule], pl.Expr | str | None],
-    target: pl.DataType,
+    column: str, stored: pl.DataType, outcomes: Sequence[tuple[Rule, _Outcome]], target: pl.DataType
 ) -> pl.Expr:
     """A code's own rule comes first, then ranges (those of missing values first), then the rule for any other."""
 
-    def expression(found: pl.Expr | str | None) -> pl.Expr:
-        return found if isinstance(found, pl.Expr) else pl.lit(found, pl.String).cast(target)
+    def expression(outcome: _Outcome) -> pl.Expr:
+        return (
+            outcome
+            if isinstance(outcome, pl.Expr)
+            else pl.lit(pl.Series([outcome], dtype=pl.String).cast(target)[0], target)
+        )
 
-    other = next((rule for rule in rules if rule.code == OTHER), None)
-    result = expression(value(other) if other else None)
-    if other and other.harmonized_code not in ("", OTHER):
-        result = pl.when(raw.is_not_null()).then(result)
-    number = raw.cast(pl.Float64, strict=False) if stored == pl.String else raw
-    exact: dict[object, str | None] = {}
-    ranged = False
-    for rule in sorted(rules, key=lambda rule: bool(rule.missing_reason)):
-        found = value(rule)
-        if (stretch := rule.range) and not rule.label:
-            closed = _CLOSED[2 * stretch.with_low + stretch.with_high]
-            result = (
-                pl.when(number.is_between(stretch.low, stretch.high, closed)).then(expression(found)).otherwise(result)
-            )
-            ranged = True
+    cell = raw(column)
+    fallback = next((outcome for rule, outcome in outcomes if rule.code == OTHER), None)
+    result = (
+        pl.when(cell.is_not_null()).then(expression(fallback)) if isinstance(fallback, str) else expression(fallback)
+    )
+    number = cell.cast(pl.Float64, strict=False) if stored == pl.String else cell
+    exact: dict[object, _Outcome] = {}
+    for rule, outcome in sorted(outcomes, key=lambda entry: bool(entry[0].missing_reason)):
+        if stretch := rule.range:
+            inside = number.is_between(stretch.low, stretch.high, _CLOSED[2 * stretch.with_low + stretch.with_high])
+            result = pl.when(inside).then(expression(outcome)).otherwise(result)
         elif rule.code != OTHER and (key := _stored_value(rule.code, stored)) is not None:
-            if isinstance(found, pl.Expr):
-                result = pl.when(raw == key).then(found).otherwise(result)
-            else:
-                exact[key] = found
-    if other and other.harmonized_code == OTHER and not other.converts and not ranged:
-        # Codes that map to themselves need no look-up.
-        exact = {key: found for key, found in exact.items() if found is None or _stored_value(found, stored) != key}
-    if not exact:
-        return result
-    keys = pl.Series(list(exact), dtype=stored)
-    if not any(exact.values()):
-        return pl.when(raw.is_in(keys.implode()).not_()).then(result)
-    return raw.replace_strict(keys, pl.Series(list(exact.values()), dtype=pl.String).cast(target), default=result)
+            exact[key] = outcome
+    listed = {key: outcome for key, outcome in exact.items() if not isinstance(outcome, pl.Expr)}
+    if len(listed) > _FEW:
+        targets = pl.Series(list(listed.values()), dtype=pl.String).cast(target)
+        result = cell.replace_strict(pl.Series(list(listed), dtype=stored), targets, default=result)
+        exact = {key: outcome for key, outcome in exact.items() if key not in listed}
+    for key, outcome in exact.items():
+        result = pl.when(cell == key).then(expression(outcome)).otherwise(result)
+    return result
 
 
 def _stored_value(code: str, stored: pl.DataType) -> object:
@@ -91,5 +90,5 @@ def _stored_value(code: str, stored: pl.DataType) -> object:
     if stored == pl.String:
         return code
     if stored.is_integer():
-        return int(code) if code.lstrip("-").isdecimal() and abs(int(code)) < 2**63 else None
+        return int(code) if code.removeprefix("-").isdecimal() and len(code) < 19 else None
     return as_number(code) if stored.is_float() else None

@@ -18,8 +18,8 @@ Scale = Literal["levels", "number", "text", "date", "empty"]
 FEW_CODES = 12
 _LETTERS = ({"m": "male", "f": "female"}, {"y": "yes", "n": "no"}, {"t": "true", "f": "false"})
 _NUMBERING = re.compile(
-    r"(^|[^a-z])(id|psu|seqn|cycle|wave|release)([^a-z]|$)|identif|strat(um|a)|(sequence|record|serial) n|(?-i:[a-z]ID$)"
-    r"|^(data|survey|interview|calendar)? ?year$|^(p|sub?j|pat|case|hh)id$|stra$|psu$",
+    r"(^|[^a-z])(id|psu|seqn|cycle|wave|release)([^a-z]|$)|identif|strat(um|a)|(sequence|record|serial) n"
+    r"|(?-i:[a-z]ID$)|^(data|survey|interview|calendar)? ?year$|^(p|sub?j|pat|case|hh)id$|stra$|psu$",
     re.I,
 )
 
@@ -135,7 +135,12 @@ class Member:
     @cached_property
     def signature(self) -> tuple[object, ...]:
         """Members with one signature take the same rules, their values aside."""
-        return self.scale, self.unit, tuple(self.answers.items()), tuple(self.missing)
+        return self.scale, self.unit, tuple(self.answers.items()), tuple(self.missing), bool(self.labelled)
+
+    @cached_property
+    def is_described(self) -> bool:
+        """Whether the signature says all that rules need to know: every value is a level of the codebook."""
+        return self.scale == "levels" and self.held.keys() <= self.labelled.keys() and not self.has_unlisted
 
     def is_covered_by(self, ranges: Sequence[Range]) -> bool:
         """Whether every valid value lies in one of the ranges."""

@@ -1,17 +1,20 @@
-"""Export: the sources' rows under the rules, as one streaming query."""
+"""Export: what is settled in a project becomes a recipe, and the recipe a streaming query."""
 
-from collections import defaultdict
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib.metadata import version
 
 import polars as pl
 
 from plait.domain.errors import InputError
-from plait.domain.missing import NOT_ASKED
-from plait.domain.settings import Settings
-from plait.recode.expressions import harmonized, reasons
-from plait.stages.harmonize import Column, Harmonization
+from plait.domain.recipe import RECIPE_FORMAT, Input, Pooling, Recipe, RecipeColumn, RecipeSource
+from plait.domain.settings import Derived, Design, Settings
+from plait.recode.skips import asked_if
+from plait.stages.columns import Column
+from plait.stages.harmonize import Harmonization
 from plait.stages.rows import Rows
+from plait.stages.stacking import stack
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,7 @@ class Plan:
     state: Harmonization
     sources: list[str]
     columns: list[Column]
+    recipe: Recipe
     table: pl.LazyFrame
 
 
@@ -33,18 +37,35 @@ def plan(
 ) -> Plan:
     sources = _chosen_sources(rows, wanted, settings)
     columns = _chosen_columns(state, sources, None if identifiers else settings.identifiers)
-    return Plan(state, sources, columns, _table(state, rows, sources, columns, with_reasons=reasons))
+    written = [_column(state, rows, column, sources) for column in columns]
+    pooling = _pooling(settings.design, sources, rows) if settings.design else {}
+    visits: dict[str, set[str]] = {name: set() for name in sources}
+    for each in (each for column in written for each in column.inputs if each.visit):
+        visits[each.source].add(each.visit)
+    listed = [
+        RecipeSource(
+            s.name, s.files, s.table or "", s.rows, list(s.key), _in_order(visits[s.name]), pooling.get(s.name)
+        )
+        for s in map(rows.sources.__getitem__, sources)
+    ]
+    derived = {name: Derived(each) if isinstance(each, str) else each for name, each in settings.derived.items()}
+    recipe = Recipe(RECIPE_FORMAT, version("plait"), listed, written, derived, settings.fill, reasons, state.long)
+    return Plan(state, sources, columns, recipe, stack(recipe, rows))
+
+
+def _in_order(visits: set[str]) -> list[str]:
+    return sorted(visits, key=lambda visit: (visit != "baseline", re.sub(r"\d+", lambda n: n[0].zfill(9), visit)))
 
 
 def _chosen_sources(rows: Rows, wanted: Sequence[str] | None, settings: Settings) -> list[str]:
-    if not rows.counts:
+    if not rows.sources:
         raise InputError("The project has codebooks but no data, so there is nothing to export. Run: plait link DATA")
     for name in wanted or ():
-        if name not in rows.counts:
-            raise InputError(f"No source {name} has data. These do: {', '.join(rows.counts)}.")
-    chosen = [name for name in rows.counts if not wanted or name in wanted]
+        if name not in rows.sources:
+            raise InputError(f"No source {name} has data. These do: {', '.join(rows.sources)}.")
+    chosen = [name for name in rows.sources if not wanted or name in wanted]
     for group in settings.shared_people:
-        if unknown := [name for name in group if name not in rows.counts]:  # a misspelling must not lift the guard
+        if unknown := [name for name in group if name not in rows.sources]:  # a misspelling must not lift the guard
             raise InputError(f"plait.yaml, shared_people: the project has no source {unknown[0]}.")
         if len(both := [name for name in chosen if name in group]) > 1:
             raise InputError(
@@ -56,44 +77,51 @@ def _chosen_sources(rows: Rows, wanted: Sequence[str] | None, settings: Settings
 
 def _chosen_columns(state: Harmonization, sources: Sequence[str], hidden: Sequence[str] | None) -> list[Column]:
     """The columns that the sources fill. With `hidden`, those names and every marked identifier stay out."""
-    names = {name.casefold() for name in hidden or ()}
-    spelled = {text.casefold() for v in state.variables for text in (v.name, f"{v.source}:{v.name}")}
-    if unknown := sorted(names - spelled - {column.name.casefold() for column in state.columns}):
-        raise InputError(f"plait.yaml, identifiers: the project has no variable {unknown[0]}.")
-
-    def is_hidden(column: Column) -> bool:
-        members = [state.variables[row] for row in column.rows]
-        spellings = {column.name, *(v.name for v in members), *(f"{v.source}:{v.name}" for v in members)}
-        return any(v.identifier for v in members) or not names.isdisjoint(name.casefold() for name in spellings)
-
-    def is_filled(column: Column) -> bool:
-        return any(state.variables[row].profile and state.variables[row].source in sources for row in column.rows)
-
-    return [column for column in state.columns if is_filled(column) and (hidden is None or not is_hidden(column))]
+    kept = set(state.columns_with_data(sources))
+    if hidden is not None:
+        kept -= state.identifying(hidden)
+    return [column for column in state.columns if column in kept]
 
 
-def _table(
-    state: Harmonization, rows: Rows, sources: Sequence[str], columns: Sequence[Column], *, with_reasons: bool = False
-) -> pl.LazyFrame:
-    selected = {source: [pl.repeat(source, pl.len(), dtype=pl.String).alias("source")] for source in sources}
-    names = {column.name for column in columns}
-    for column in columns:
-        stacked = [(state.variables[row], rules) for row, rules in zip(column.rows, column.draft.rules, strict=True)]
-        target, by_source = rows.type_for(stacked), defaultdict(list)
-        for variable, rules in stacked:
-            if variable.profile:
-                by_source[variable.source].append((variable.name, rows.types[variable.source][variable.name], rules))
-        why = f"{column.name}_missing"
-        while why in names:
-            why += "_"
-        for source, expressions in selected.items():
-            inputs = by_source[source]
-            values = [harmonized(*each, target) for each in inputs] or [pl.lit(None, target)]
-            value = pl.coalesce(values) if len(values) > 1 else values[0]
-            expressions.append(value.alias(column.name))
-            if with_reasons:
-                reason = reasons(*inputs[0]) if inputs else pl.lit(NOT_ASKED)
-                expressions.append(pl.when(value.is_null()).then(reason).alias(why))
-    return pl.concat(
-        [rows.scan(source).select(expressions) for source, expressions in selected.items()], parallel=False
+def _column(state: Harmonization, rows: Rows, column: Column, sources: Sequence[str]) -> RecipeColumn:
+    inputs, stacked = [], []
+    for row, rules in zip(column.rows, column.draft.rules, strict=True):
+        variable = state.variables[row]
+        stacked.append((variable, rules))
+        if variable.profile and variable.source in sources:
+            asked = asked_if(variable.universe, rows.types[variable.source]) if variable.universe else ""
+            unticked = "0" * bool(asked and "___" in variable.name)
+            who = state.linked_by(row), {code: d.signature for code, d in state.verdicts.rules.get(row, {}).items()}
+            inputs.append(Input(*variable.key, rules, *who, state.visit_of.get(row, ""), asked, unticked))
+    label = next(
+        (
+            variable.label
+            for variable, rules in reversed(stacked)
+            if variable.label and not any(rule.converts for rule in rules)
+        ),
+        "",
     )
+    return RecipeColumn(column.name, rows.type_for(stacked), inputs, label, column.draft.levels, column.draft.unit)
+
+
+def _pooling(design: Design, sources: Sequence[str], rows: Rows) -> dict[str, Pooling]:
+    """Each weight is scaled by its share of the years exported."""
+    blocks = [weight for weight in design.weights if set(weight.sources) & set(sources)]
+    found: dict[str, Pooling] = {}
+    for block in blocks:
+        for source in block.sources:
+            if source not in sources or source in found:
+                raise InputError(
+                    f"plait.yaml, design: {block.variable} weighs {' and '.join(block.sources)} together, "
+                    f"but {source} {'has a weight already' if source in found else 'is not in this export'}."
+                )
+            strata, psu = (own if isinstance(own, str) else own.get(source, "") for own in (design.strata, design.psu))
+            if absent := [name for name in (block.variable, strata, psu) if name and name not in rows.types[source]]:
+                raise InputError(f"plait.yaml, design: {source} has no variable {absent[0]}.")
+            if not rows.types[source][block.variable].is_numeric():
+                raise InputError(f"plait.yaml, design: the weight {block.variable} of {source} is not all numbers.")
+            share = block.years / sum(each.years for each in blocks)
+            found[source] = Pooling(block.sources[0], block.variable, share, strata, psu)
+    if unweighted := [source for source in sources if source not in found]:
+        raise InputError(f"plait.yaml, design: no weight is given for {unweighted[0]}. Add one, or use --sources.")
+    return found

@@ -1,26 +1,32 @@
 """Harmonize: candidates and decisions in; concepts, the export's columns and their rules out."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import combinations, product
+from itertools import combinations, groupby, product
 
 import numpy as np
 import polars as pl
 
-from plait.domain.decision import Decision, Key, basis_of, standing
+from plait.domain.decision import Decision, Key
+from plait.domain.errors import InputError
 from plait.domain.rule import Rule
 from plait.domain.state import State
 from plait.domain.variable import Variable
+from plait.domain.visits import split_visit
 from plait.matching.grouping import Groups, Pair, chain, join_likely
+from plait.matching.views import Rows as RowNumbers
 from plait.matching.views import distinct
 from plait.recode.draft import Draft, draft
 from plait.recode.member import Member
 from plait.stages.artifacts import Artifacts
 from plait.stages.candidates import WORTH_ASKING
+from plait.stages.columns import Column, Stack, named_columns, stacks
 from plait.stages.ingest import variables_of
+from plait.stages.queue import open_candidates
 from plait.stages.rows import Rows
+from plait.stages.verdicts import Verdicts
 
 # Whether two variables of one source, under their rules, ever give one row two different values.
 Clash = Callable[[Variable, Sequence[Rule], Variable, Sequence[Rule]], bool]
@@ -28,86 +34,85 @@ Clash = Callable[[Variable, Sequence[Rule], Variable, Sequence[Rule]], bool]
 _WITNESSES = 4
 
 
-@dataclass(frozen=True)
-class Column:
-    """Variables that the export stacks. `draft.rules` is in the order of `rows`."""
+@dataclass(eq=False)
+class Linked:
+    """A link run's outcome, and the work on it that stays good from one decision to the next."""
 
-    name: str
-    rows: list[int]
-    draft: Draft
+    variables: Sequence[Variable]
+    links: pl.DataFrame
+    clash: Clash
+    hard_ban: bool = False
+    names: Mapping[Key, str] = field(default_factory=dict)
+    drafts: dict[tuple[object, ...], Draft] = field(default_factory=dict)
+    doubts: dict[tuple[object, ...], str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.row_of: dict[Key, int] = {variable.key: row for row, variable in enumerate(self.variables)}
+        self.source = distinct(variable.source for variable in self.variables)[1]
+        self.members = [Member(variable) for variable in self.variables]
+
+    @cached_property
+    def sure(self) -> tuple[RowNumbers, RowNumbers, np.ndarray]:
+        """The near-certain links, and which of them repeat a label.
+
+        Links between close sources come first, so that a `different` cuts a chain where it was said.
+        """
+        sure = self.links.filter("sure")
+        a, b = sure["a"].to_numpy(), sure["b"].to_numpy()
+        order = np.lexsort((-sure["score"].to_numpy(), self.source[b] - self.source[a]))
+        label = distinct(variable.label.casefold() or variable.name.casefold() for variable in self.variables)[1]
+        return a[order], b[order], (label[a] == label[b])[order]
 
 
 class Harmonization:
     """What follows from one state of a project. Variables are known by their row in `variables`."""
 
     def __init__(
-        self,
-        variables: Sequence[Variable],
-        links: pl.DataFrame,
-        decisions: Sequence[Decision],
-        clash: Clash,
-        *,
-        hard_ban: bool = False,
-        reviewed_only: bool = False,
+        self, linked: Linked, decisions: Sequence[Decision], *, reviewed_only: bool = False, long: bool = False
     ) -> None:
-        self.variables, self.links = variables, links
-        self._clash, self._hard_ban, self._reviewed_only = clash, hard_ban, reviewed_only
-        self.row_of: dict[Key, int] = {variable.key: row for row, variable in enumerate(variables)}
-        self._source = distinct(variable.source for variable in variables)[1]
-        self.same: list[Pair] = []
-        self.different: list[Pair] = []
-        self.lapsed: list[Decision] = []
-        self._reopened: list[Pair] = []
-        reviewed: dict[int, dict[str, Rule]] = defaultdict(dict)
-        for decision in standing(decisions):
-            a, b = self.row_of.get(decision.a), self.row_of.get(decision.b or decision.a)
-            if a is None or b is None:
-                continue
-            if decision.rule and decision.basis == basis_of(variables[a], code=decision.rule.code):
-                reviewed[a][decision.rule.code] = decision.rule
-            elif decision.verdict == "different":  # keeping things apart is safe, so it never lapses
-                self.different.append((a, b))
-            elif decision.verdict == "same" and decision.basis == basis_of(variables[a], variables[b]):
-                self.same.append((a, b))
-            else:
-                self.lapsed.append(decision)
-                self._reopened += [(a, b)] * (a != b)
-        self.members = [Member(variable, reviewed.get(row, {})) for row, variable in enumerate(variables)]
+        self.linked, self.decisions, self.long, self._reviewed_only = linked, decisions, long, reviewed_only
+        self.variables, self.links, self.row_of = linked.variables, linked.links, linked.row_of
+        self._source: list[int] = linked.source.tolist()
+        self.verdicts = Verdicts(self.variables, decisions, self.row_of)
+        self.same: list[Pair] = list(self.verdicts.same)
+        self.different: list[Pair] = list(self.verdicts.different)
+        self.members = list(linked.members)
+        for row in self.verdicts.rules:
+            self.members[row] = Member(self.variables[row], self.verdicts.rules_of(row))
 
     def draft(self, rows: Sequence[int], *, tentative: bool = False) -> Draft:
-        return draft([self.members[row] for row in rows], tentative=tentative)
+        members = [self.members[row] for row in rows]
+        if any(member.reviewed for member in members):
+            return draft(members, tentative=tentative)
+        if (key := (*rows, tentative)) not in self.linked.drafts:
+            self.linked.drafts[key] = draft(members, tentative=tentative)
+        return self.linked.drafts[key]
 
-    def _ruled(self, different: Sequence[Pair]) -> Groups:
-        groups = Groups(self._source.tolist(), different)
-        for a, b in self.same:
-            if not groups.ruled_apart(a, b):
-                groups.join(a, b)
-        return groups
-
-    @cached_property
-    def _sure(self) -> tuple[np.ndarray, np.ndarray]:
-        """Links between close sources come first, so that a `different` cuts a chain where it was said."""
-        sure = self.links.filter("sure")
-        a, b = sure["a"].to_numpy(), sure["b"].to_numpy()
-        order = np.lexsort((-sure["score"].to_numpy(), self._source[b] - self._source[a]))
-        return a[order], b[order]
+    def doubt(self, a: int, b: int) -> str:
+        """Why Plait may not stack the two unasked, even if they are the same; empty if it may."""
+        x, y = self.members[a], self.members[b]
+        if x.reviewed or y.reviewed:
+            return draft([x, y]).doubt
+        key = (x.signature, y.signature) if x.is_described and y.is_described else (a, b)
+        if key not in self.linked.doubts:
+            self.linked.doubts[key] = draft([x, y]).doubt
+        return self.linked.doubts[key]
 
     @cached_property
     def concepts(self) -> Groups:
         """The best grouping."""
-        groups, (a, b) = self._ruled(self.different), self._sure
+        groups, (a, b, repeated) = self.verdicts.groups(self._source), self.linked.sure
         # Only links that repeat a label are followed one by one. All others must convince on average.
-        label = distinct(variable.label.casefold() or variable.name.casefold() for variable in self.variables)[1]
-        repeated = label[a] == label[b]
-        chain(a[repeated], b[repeated], self._source.tolist(), groups)
+        chain(a[repeated], b[repeated], self._source, groups)
+        self._join_repeats(groups)
         ends = self.links["a"].to_numpy(), self.links["b"].to_numpy()
-        join_likely(groups, *ends, self.links["probability"].to_numpy(), hard_ban=self._hard_ban)
+        join_likely(groups, *ends, self.links["probability"].to_numpy(), hard_ban=self.linked.hard_ban)
         return groups
 
     @cached_property
     def _chains(self) -> Groups:
         """What Plait accepts by itself: near-certain links within a concept, where every code has a sure rule."""
-        a, b = self._sure
+        a, b, _ = self.linked.sure
         concept = np.array(self.concepts.of, np.int32)
         kept = (concept[a] == concept[b]) & (not self._reviewed_only)
         kind = distinct(member.signature for member in self.members)[1].tolist()
@@ -119,65 +124,67 @@ class Harmonization:
             # Likeness is not transitive: a variable with no values is like both kilograms and pounds.
             ours, theirs = (witnesses(chains.members[chains.of[row]]) for row in (x, y))
             unseen = [(p, q) for p, q in product(ours, theirs) if kind[p] != kind[q]]
-            return not any(self._doubt(*pair) for pair in [(x, y), *(unseen or zip(ours, theirs, strict=False))])
+            if not unseen and "empty" in (self.members[x].scale, self.members[y].scale):
+                unseen = list(zip(ours, theirs, strict=False))
+            return not any(self.doubt(*pair) for pair in [(x, y), *unseen])
 
-        return chain(a[kept], b[kept], self._source.tolist(), self._ruled(self.different + self._reopened), fits)
-
-    def _doubt(self, a: int, b: int) -> str:
-        return self.draft((a, b)).doubt
+        return chain(a[kept], b[kept], self._source, self.verdicts.groups(self._source, self.verdicts.reopened), fits)
 
     @cached_property
     def accepted(self) -> Groups:
         """Chains, joined where a person said `same`."""
-        groups = self._ruled(self.different)
+        groups = self.verdicts.groups(self._source)
         for first, *others in self._chains.listed():
             for other in others:
                 groups.join(first, other)
+        if not self._reviewed_only:
+            self._join_repeats(groups)
         return groups
 
     @cached_property
+    def visit_of(self) -> dict[int, str]:
+        """In a long table, the visit of each variable of a source that spans several."""
+        found: dict[int, str] = {}
+        for _, rows in groupby(range(len(self.variables)) if self.long else (), self._source.__getitem__):
+            own = {row: visit for row in rows if (visit := split_visit(self.variables[row])[1])}
+            found |= own if len(set(own.values())) > 1 else {}
+        return found
+
+    def _join_repeats(self, groups: Groups) -> None:
+        """Variables of one source that differ only in their visit."""
+        repeats: dict[tuple[int, str], dict[str, int]] = defaultdict(dict)
+        for row, visit in self.visit_of.items():
+            if subject := split_visit(self.variables[row])[0]:
+                seen = repeats[self._source[row], subject]
+                first = next(iter(seen.values()), row)
+                if (
+                    seen.setdefault(visit, row) == row
+                    and not self.doubt(first, row)
+                    and not groups.ruled_apart(first, row)
+                ):
+                    groups.join(first, row)
+
+    @cached_property
     def columns(self) -> list[Column]:
-        stacks: list[tuple[list[int], Draft]] = []
+        found: list[Stack] = []
         for rows in self.accepted.listed():
-            parts = defaultdict(list)
+            chains = defaultdict(list)
             for row in rows:
-                parts[self._chains.of[row]].append(row)
-            stacks += self._stack(list(parts.values()))
-        # The widest column of a name gets it bare. Letter case does not tell columns apart in SAS or SQL.
-        taken, columns = {"source"}, []
-        for rows, drafted in sorted(stacks, key=lambda stack: (-len(stack[0]), stack[0])):
-            first = self.variables[rows[0]]
-            name = first.name if first.name.casefold() not in taken else f"{first.name}__{first.source}"
-            while name.casefold() in taken:
-                name += "_"
-            taken.add(name.casefold())
-            columns.append(Column(name, rows, drafted))
-        return sorted(columns, key=lambda column: column.rows[0])
+                chains[self._chains.of[row]].append(row)
+            found += stacks(list(chains.values()), self.draft, self._clashing)
+        return named_columns(found, self.variables, self.linked.names, ["visit"] * self.long)
 
-    def _stack(self, parts: list[list[int]]) -> Iterator[tuple[list[int], Draft]]:
-        """As few columns as the rules allow. A chain with an open rule, or a variable that clashes, stands aside."""
-        rows = sorted(row for part in parts for row in part)
-        drafted = self.draft(rows)
-        rules = dict(zip(rows, drafted.rules, strict=True))
-        held = {row for row in rows if any(rule.status == "open" for rule in rules[row])} if len(rows) > 1 else set()
-        if held and len(parts) > 1:
-            held = {row for part in parts if held.intersection(part) for row in part}
-        if not (held := held or self._clashing(parts, rules)):
-            yield rows, drafted
-        elif len(held) == len(rows):
-            for part in parts if len(parts) > 1 else [[row] for row in rows]:
-                yield from self._stack([part])
-        else:
-            for side in (False, True):
-                yield from self._stack([kept for part in parts if (kept := [r for r in part if (r in held) == side])])
-
-    def _clashing(self, parts: list[list[int]], rules: dict[int, list[Rule]]) -> set[int]:
+    def _clashing(self, chains: list[list[int]], rules: Mapping[int, list[Rule]]) -> set[int]:
         by_source = defaultdict(list)
-        for part in sorted(parts, key=len, reverse=True):
-            for row in part:
-                by_source[self._source[row]].append(row)
-        pairs = (pair for rows in by_source.values() for pair in combinations(rows, 2))
-        return {b for a, b in pairs if self._clash(self.variables[a], rules[a], self.variables[b], rules[b])}
+        for row in (row for rows in sorted(chains, key=len, reverse=True) for row in rows):
+            by_source[self._source[row]].append(row)
+        return {
+            b
+            for rows in by_source.values()
+            for a, b in combinations(rows, 2)
+            if not (a in self.visit_of and b in self.visit_of and self.visit_of[a] != self.visit_of[b])
+            and self.linked.clash(self.variables[a], rules[a], self.variables[b], rules[b])
+        }
 
     @cached_property
     def column_of(self) -> dict[int, Column]:
@@ -192,35 +199,72 @@ class Harmonization:
         return named
 
     @cached_property
+    def drafts(self) -> list[Column]:
+        """Each concept of the best grouping as the column that it would be."""
+        return [
+            main
+            if (main := self.column_of[rows[0]]).rows == rows
+            else Column(name, rows, self.draft(rows, tentative=True))
+            for name, rows in self.named(self.concepts).items()
+        ]
+
+    @cached_property
     def open_candidates(self) -> pl.DataFrame:
-        """One question per two chains, likeliest first, and none that other questions would answer."""
-        accepted, concept = np.array(self.accepted.of, np.int32), self.concepts.of
-        reopened = pl.DataFrame([sorted(pair) for pair in self._reopened], {"a": pl.Int32, "b": pl.Int32}, orient="row")
-        links = pl.concat([self.links, reopened.with_columns(probability=pl.lit(0.5, pl.Float32))], how="diagonal")
-        x, y = accepted[links["a"].to_numpy()], accepted[links["b"].to_numpy()]
-        links = links.with_columns(x=np.minimum(x, y), y=np.maximum(x, y)).filter(pl.col("x") != pl.col("y"))
-        links = links.sort("probability", "score", "a", "b", descending=[True, True, False, False], nulls_last=True)
-        links = links.unique(["x", "y"], keep="first", maintain_order=True)
-        spanned, met, asked = Groups(self._source.tolist()), set(), []
-        for first, second in links.select("x", "y").iter_rows():
-            if concept[first] == concept[second]:
-                asked.append(spanned.of[first] != spanned.of[second])
-                spanned.join(first, second)
-            else:
-                between = frozenset((concept[first], concept[second]))
-                asked.append(between not in met and not self.concepts.ruled_apart(first, second))
-                met.add(between)
-        return links.filter(pl.Series(asked, dtype=pl.Boolean)).drop("x", "y")
+        return open_candidates(self.links, self.accepted, self.concepts, self.verdicts.reopened)
+
+    def column_names(self) -> list[tuple[str, str, str]]:
+        """Source, variable and name for the next link to honour: those honoured now, then the new ones by width."""
+        names = {key: name for key, name in self.linked.names.items() if key in self.row_of}
+        known = set(names.values())
+        for column in sorted(self.columns, key=lambda column: -len(column.rows)):
+            if column.name not in known:
+                names[self.variables[column.rows[0]].key] = column.name
+        return [(*key, name) for key, name in names.items()]
+
+    def columns_with_data(self, sources: Sequence[str]) -> Iterator[Column]:
+        chosen = set(sources)
+        return (self.column_of[row] for row, v in enumerate(self.variables) if v.profile and v.source in chosen)
+
+    def identifying(self, listed: Sequence[str]) -> set[Column]:
+        """The columns that hold a variable that is listed, or that its codebook marks as an identifier."""
+        wanted, met, found = {name.casefold() for name in listed}, set(), set()
+        for row, v in enumerate(self.variables):
+            spellings = {name.casefold() for name in (v.name, f"{v.source}:{v.name}", self.column_of[row].name)}
+            if v.identifier or spellings & wanted:
+                met |= spellings
+                found.add(self.column_of[row])
+        if wanted - met:
+            raise InputError(f"plait.yaml, identifiers: the project has no variable {min(wanted - met)}.")
+        return found
+
+    @cached_property
+    def approvals(self) -> dict[int, Decision]:
+        return {row: decision for pair, decision in self.verdicts.same.items() for row in pair}
+
+    def linked_by(self, row: int) -> str:
+        """Who put the variable in its column."""
+        if len(self.column_of[row].rows) == 1:
+            return ""
+        if row in self.approvals:
+            return self.approvals[row].signature
+        peers = self._chains.members[self._chains.of[row]]
+        approval = next((self.approvals[peer] for peer in peers if peer in self.approvals), None)
+        return "Plait" + (f", in a chain approved by {approval.signature}" if approval else "")
 
 
-def harmonize(state: State, artifacts: Artifacts, *, reviewed_only: bool = False) -> Harmonization:
+def harmonize(
+    state: State, artifacts: Artifacts, *, reviewed_only: bool = False, long: bool = False, linked: Linked | None = None
+) -> Harmonization:
+    """`linked` is that of an earlier harmonization of the same result, whose work is then reused."""
     assert state.result is not None
-    links = pl.scan_parquet(artifacts.path(state.result.links), glob=False)
-    return Harmonization(
+    options = state.result.options
+    linked = linked or Linked(
         variables_of(state.sources, artifacts),
-        links.filter(pl.col("probability") >= WORTH_ASKING).collect(),
-        state.decisions,
+        pl.scan_parquet(artifacts.path(state.result.links), glob=False)
+        .filter(pl.col("probability") >= WORTH_ASKING)
+        .collect(),
         Rows(state.sources, artifacts).clash,
-        hard_ban=state.result.options.method == "hgnn" and state.result.options.graph.banlist,
-        reviewed_only=reviewed_only,
+        options.method == "hgnn" and options.graph.banlist,
+        {(source, variable): name for source, variable, name in state.result.names},
     )
+    return Harmonization(linked, state.decisions, reviewed_only=reviewed_only, long=long)
