@@ -102,18 +102,19 @@ def _find_weights(folder: Path) -> Path | None:
 
 
 def _download(name: str) -> Path:
-    from huggingface_hub import constants, file_exists, snapshot_download, try_to_load_from_cache
+    from huggingface_hub import constants, logging, snapshot_download, try_to_load_from_cache
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
     constants.HF_HUB_DISABLE_TELEMETRY = True
     disable_progress_bars()
+    logging.set_verbosity_error()
     files = ("model.safetensors", _ONNX_FILE)
     try:
         for file in files:  # a model already here is used without asking the hub
             if isinstance(cached := try_to_load_from_cache(name, file), str):
                 return Path(cached)
         snapshot_download(name, allow_patterns=_SETTINGS)  # first, so that cached weights imply a whole model
-        for file in filter(lambda file: file_exists(name, file), files):
+        for file in files:
             if weights := _find_weights(Path(snapshot_download(name, allow_patterns=file))):
                 return weights
     except Exception as error:  # the hub client raises its own, its HTTP library's and the system's
