@@ -21,7 +21,7 @@ from plait.fusion.distances import gower_matrix
 from plait.fusion.report import report as report_page
 from plait.fusion.result import Fused
 from plait.fusion.task import Floats
-from plait.stages.tables import load_table
+from plait.stages.tables import load_table, one_blas_thread
 
 _MOST_DISTANCES = 10**8
 
@@ -73,9 +73,10 @@ def fuse(
         chosen = selection.choose(a, b, options) + (selection.choose(b, a, _reversed(options)) if options.give else ())
         options = replace(options, on=chosen[:1] if options.method == "rank" else chosen)
 
-    fused = Fused.of(rows, a, b, options, progress)
-    if options.give:
-        fused = replace(fused, reverse=Fused.of(donor_rows, b, a, _reversed(options), progress))
+    with one_blas_thread():
+        fused = Fused.of(rows, a, b, options, progress)
+        if options.give:
+            fused = replace(fused, reverse=Fused.of(donor_rows, b, a, _reversed(options), progress))
     if write:
         with replacing(*files.values()) as paths:
             drafts = dict(zip(files, paths, strict=True))
@@ -85,7 +86,8 @@ def fuse(
                 write(fused.reverse.table.lazy(), drafts["donor"])
             if report:
                 progress("Checking the result", 0, 1)
-                drafts["report"].write_text(report_page(fused), encoding="utf-8")
+                with one_blas_thread():
+                    drafts["report"].write_text(report_page(fused), encoding="utf-8")
     return fused
 
 

@@ -20,12 +20,13 @@ from plait.domain.study import Study
 from plait.risk import cartridges, reading
 from plait.risk.analysis import Batch, Finding, analyse, batches
 from plait.risk.cohort import derived, encode, needed, prepare, study_columns
+from plait.risk.labels import described
 from plait.risk.model import Models
 from plait.risk.reading import parse_study
 from plait.risk.report import report
 from plait.risk.results import StudyResult, collect
 from plait.risk.vocabulary import INPUTS
-from plait.stages.tables import load_table
+from plait.stages.tables import load_labelled, load_table, one_blas_thread
 
 __all__ = ["FILES", "Spread", "StudyResult", "assign", "parse_study", "sparql", "study"]
 
@@ -45,6 +46,7 @@ def study(
     out: File | None = None,
     *,
     data: Any = None,
+    codebook: Any = None,
     graph: File | None = None,
     map: Spread | None = None,
     batch_size: int = 8,
@@ -55,7 +57,8 @@ def study(
     `plan` is a YAML or TriG file, several of which the later override the earlier, or the settings themselves.
     `data`, a frame or a file, replaces the plan's. Only a plan read from files is trusted to name a path, so a server
     passes `parse_study(text, name)` and the table. `map` spreads batches of `batch_size` exposures; the default uses
-    threads. `graph` is the file in which results accumulate, by default `graph.trig` in `out`.
+    threads. `codebook` gives labels and missing codes; by default it is the dictionary beside an export. `graph` is the
+    file in which results accumulate, by default `graph.trig` in `out`.
     """
     files = [] if isinstance(plan, Mapping | Study) else [plan] if isinstance(plan, str | os.PathLike) else list(plan)
     settings = _settings(plan, [Path(file) for file in files])
@@ -71,7 +74,13 @@ def study(
         _earlier(store)
 
     progress("Preparing the cohort", 0, 1)
-    table = load_table(data, columns := study_columns(settings))
+    table, variables = load_labelled(data, study_columns(settings))
+    if codebook is None and source:
+        beside = source.with_name(f"{formats.table_name(source)}.dictionary.csv")
+        codebook = beside if beside.is_file() else None
+    if codebook is not None:
+        variables += formats.read_codebook(Path(codebook) if isinstance(codebook, str) else codebook)
+    settings = described(settings, table.columns, variables)
     try:
         cohort = prepare(table, settings)
     except InputError as error:
@@ -79,16 +88,17 @@ def study(
     findings: list[Finding] = []
     progress("Fitting models", 0, len(cohort.exposures))
     spread = map or (_threaded if max(settings.cadres) > 1 else builtins.map)
-    for answer in spread(analyse, batches(cohort, settings, batch_size)):
-        findings += answer
-        progress("Fitting models", len(findings), len(cohort.exposures))
-    result = collect(findings, cohort, settings)
+    with one_blas_thread():
+        for answer in spread(analyse, batches(cohort, settings, batch_size)):
+            findings += answer
+            progress("Fitting models", len(findings), len(cohort.exposures))
+        result = collect(findings, cohort, settings)
 
     if out:
         progress("Writing the report", 0, 1)
         _write(result, Path(out), source)
     if store:
-        used = table[sorted(set(columns) - set(settings.derive))]
+        used = table[sorted(set(study_columns(settings)) - set(settings.derive))]
         _accumulate(store, cartridges.outputs(result, hashlib.sha256(used.write_csv().encode()).hexdigest()))
     return result
 
@@ -127,7 +137,9 @@ def sparql(graph: File, query: str) -> pl.DataFrame:
 
 def _settings(plan: object, files: Sequence[Path]) -> Study:
     if isinstance(plan, Mapping | Study):
-        return reading.combine([(msgspec.to_builtins(plan, str_keys=True), [])], "The study")
+        return reading.combine(
+            [(reading.as_text(msgspec.to_builtins(plan, enc_hook=str, str_keys=True)), [])], "The study"
+        )
     layers = [reading.read_settings(_bytes(file, reading.MAX_BYTES), str(file)) for file in files]
     for file, (settings, _) in zip(files, layers, strict=True):
         if isinstance(settings.get("data"), str):

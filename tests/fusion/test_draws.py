@@ -47,7 +47,7 @@ def test_intervals_cover():
         b = pl.DataFrame({"x": x[1], "z": 0.5 * x[1] + rng.normal(size=150)})
         fused = plait.fuse(pl.DataFrame({"x": x[0]}), b, on="x", take="z", method="pmm", draws=1, seed=seed)
         found = fused.pool(lambda table: (table["z"].mean(), table["z"].var() / 150), models=10, repeats=4)
-        scores.append((found.low < 0 < found.high, found.se**2))
+        scores.append((found["low"].item() < 0 < found["high"].item(), found["se"].item() ** 2))
     covered, variance = np.mean(scores, axis=0)
     assert covered > 0.87
     assert variance == approx((0.25 + 1 + 0.1 + 0.025) / 150, rel=0.2)
@@ -55,8 +55,9 @@ def test_intervals_cover():
 
 def test_rubins_rules():
     found = plait.pool([1, 2, 3], [0.5, 1, 1.5])
-    assert (found.estimate, found.se**2, found.df) == approx((2, 7 / 3, 2 * (7 / 4) ** 2))
-    assert plait.pool([1, 1], [4, 4]).high == approx(1 + 2 * 1.959964)
+    assert found["estimate", "se", "df"].row(0) == approx((2, (7 / 3) ** 0.5, 2 * (7 / 4) ** 2))
+    several = plait.pool([[1, 1], [1, 2], [1, 3]], [[4, 0.5], [4, 1], [4, 1.5]])
+    assert several["high"].to_list() == approx([1 + 2 * 1.959964, found["high"].item()])
     with pytest.raises(plait.InputError, match="two draws"):
         plait.pool([1], [1])
 

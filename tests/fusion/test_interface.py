@@ -84,7 +84,9 @@ def test_refusals_name_the_cause_and_no_value(files, change_a, change_b, setting
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_fills_every_row_despite_missing_values(files, method):
     a, b = (each.with_columns(age=pl.when(ROW % 7 > 0).then("age").otherwise(float("nan"))) for each in files)
-    fused = plait.fuse(a, b.with_columns(z=pl.when(ROW % 9 > 0).then("z")), on="age", classes="sex", take="z", method=method)
+    fused = plait.fuse(
+        a, b.with_columns(z=pl.when(ROW % 9 > 0).then("z")), on="age", classes="sex", take="z", method=method
+    )
     assert fused.table.select(a.columns).equals(a)
     assert fused.table["z"].is_between(b["z"].min(), b["z"].max()).sum() == len(a)
     assert "86 recipients lack a matching value" in " ".join(fused.summary.notes)

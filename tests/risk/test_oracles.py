@@ -72,7 +72,7 @@ def test_a_study_of_the_first_term(shared, nhanes, number):
     row, wanted = plait.study(plan, data=declared(nhanes, case)).results.row(0, named=True), expected["coefficients"][1]
     assert (row["n"], row["df"]) == (expected["n_used"], expected["df_residual"])
     for key in ("estimate", "se", "p"):
-        assert row[key] == pytest.approx(wanted[key], rel=1e-6, abs=0)
+        assert row[key] == (wanted[key] and pytest.approx(wanted[key], rel=1e-6, abs=0))
     assert (row["note"] == "no residual degrees of freedom") == (wanted["p"] is None)
 
 

@@ -146,7 +146,7 @@ def test_nothing_is_fetched(folder):
         ("s.yaml", "", "YAML mapping"),
         pytest.param("s.yaml", "- " * 3000, "nested too deeply", id="deep"),
         ("s.trig", "\n<a> { <b> ", "not valid TriG"),
-        ("s.trig", "<a> { <b> <c> <d> }", "no input cartridge"),
+        ("s.trig", "<urn:a> { <urn:b> <urn:c> <urn:d> }", "no input cartridge"),
     ],
 )
 def test_bad_files(tmp_path, name, text, message):
@@ -212,7 +212,8 @@ def test_without_a_design_it_is_least_squares_with_robust_errors(survey):
     x, y = survey.filter(pl.col("age") <= 70)["planted", "y"].to_numpy().T
     x = (x - x.mean()) / x.std()
     scores = x * (y - y.mean() - (slope := np.mean(x * y)) * x)
-    expected = (len(x), slope, scores.std(ddof=1) / len(x) ** 0.5)
+    rows = len(survey)  # the design keeps the rows that lack x
+    expected = (len(x), slope, (scores @ scores * rows / (rows - 1)) ** 0.5 / len(x))
     assert plait.study(plan, data=table).results["n", "estimate", "se"].row(0) == pytest.approx(expected)
 
 

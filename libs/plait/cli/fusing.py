@@ -55,9 +55,10 @@ def fuse(recipient: str, donor: str, project: Path | None, output: Path, report:
     They are two files, or two sources of a project, whose concepts are then the common variables.
     """
     try:
-        options = FusionOptions(**settings | {"importance": [float(each) for each in settings["importance"]]})
+        settings["importance"] = [float(each) for each in settings["importance"]]
     except ValueError:
         raise InputError("--importance takes numbers, with commas between.") from None
+    options = FusionOptions(**settings)
     from plait import fusing
 
     if (
@@ -86,7 +87,7 @@ def _outcome(fused: "Fused", files: dict[str, Path]) -> list[str]:
         lines.append(f"  see which associations the data cannot rule out, in {files['report']}")
     if (draws := fused.summary.draws) > 1:
         name = fused.summary.taken[0]
-        return [*lines, f"  analyse each draw ({name} to {name}_draw{draws}), then pool the results with plait.pool"]
+        return [*lines, f"  analyse each draw ({name} to {name}_draw{draws}), then pool by Rubin's rules (plait.pool)"]
     return [*lines, "  report the columns marked _imputed as imputed, not observed"]
 
 

@@ -18,8 +18,9 @@ _SHOWN_FINDINGS = 10
 @click.argument("files", nargs=-1, required=True, type=PATH)
 @click.option("-o", "--out", type=PATH, required=True, help="The folder for the results and the report.")
 @click.option("--data", type=PATH, help="The table to study, in place of the one that the study names.")
+@click.option("--codebook", type=PATH, help="Labels and missing codes.  [default: the dictionary beside an export]")
 @click.option("--graph", type=PATH, help="The TriG file that results are added to.  [default: OUT/graph.trig]")
-def study(files: tuple[Path, ...], out: Path, data: Path | None, graph: Path | None) -> None:
+def study(files: tuple[Path, ...], out: Path, data: Path | None, codebook: Path | None, graph: Path | None) -> None:
     """Find risk factors, in the whole cohort and in subpopulations.
 
     FILES are a study in YAML or cartridges in TriG. Later files override earlier ones, so adding one cartridge
@@ -30,7 +31,7 @@ def study(files: tuple[Path, ...], out: Path, data: Path | None, graph: Path | N
     from plait import studying
 
     with progress() as report:
-        result = studying.study(files, out, data=data, graph=graph, progress=report)
+        result = studying.study(files, out, data=data, codebook=codebook, graph=graph, progress=report)
     table, found, threshold = result.results, result.discoveries, result.study.threshold
     whole = len(found.filter(subpopulation="all"))
     line = f"{count(table['exposure'].n_unique(), 'exposure')}, {count(result.tests, 'test')}. "

@@ -98,14 +98,3 @@ class FusionSummary:
     total_distance: float | None  # between recipients and their donors, for the methods that minimize it
     gap: float | None  # under `constrained`, the most by which total_distance can exceed the optimum
     notes: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Pooled:
-    """An estimate from several draws, with its 95% interval."""
-
-    estimate: float
-    se: float
-    df: float
-    low: float
-    high: float

@@ -35,7 +35,8 @@ def correlation_bounds(
         for own, common, weight in zip((y, z), x, weights, strict=True)
     )
     centre = float(np.clip(with_y @ inverse @ with_z, -1, 1))
-    reach = float(np.sqrt(max(1 - with_y @ inverse @ with_y, 0) * max(1 - with_z @ inverse @ with_z, 0)))
+    unexplained = [max(1 - float(own @ inverse @ own), 0) for own in (with_y, with_z)]
+    reach = float(np.sqrt(np.prod(unexplained)))
     return CorrelationBounds(max(centre - reach, -1), centre, min(centre + reach, 1))
 
 

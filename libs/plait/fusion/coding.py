@@ -41,8 +41,11 @@ class Table:
             raise InputError(
                 f"{self.name}, column {self.weight}: weights must be numbers, none negative, some above 0."
             )
-        weights = column.cast(pl.Float64).fill_null(0).to_numpy()
-        return np.asarray(weights / weights[weights > 0].mean())
+        return np.asarray(column.cast(pl.Float64).fill_null(0).to_numpy() / self.mean_weight())
+
+    def mean_weight(self) -> float:
+        column = self.frame[self.weight]
+        return float(column.filter(column > 0).cast(pl.Float64).to_numpy().mean())
 
 
 def code(columns: Sequence[pl.Series], categorical: bool) -> tuple[list[Floats], list[str]]:

@@ -68,7 +68,8 @@ def validate(task: Task, options: FusionOptions) -> Validation:
     split, held = hold_out(task, options.seed)
     if len(held) < _LEAST_HELD:
         return Validation(len(held), pl.DataFrame(), {}, {})
-    rows, points, skipped = [], {}, {}
+    rows, skipped = [], {}
+    points: dict[tuple[str, str], tuple[Floats, Floats]] = {}
     weights = split.recipient.weight, split.recipient.weight
     for c, name in enumerate(task.z.names):
         true, categorical = task.z.values[held, c], bool(task.z.levels[c])
@@ -110,6 +111,8 @@ def bounds(recipient: Table, donor: Table, task: Task, imputation: Imputation, o
     correlations, cells = [], []
     whole = [side.x.complete() & (side.weight > 0) for side in (task.recipient, task.donor)]
     b = task.donor.rows(donors := np.flatnonzero(whole[1]))
+    # Two weighted files each estimate the population's counts, and are pooled as such.
+    per_a, per_b = (each.mean_weight() if recipient.weight and donor.weight else 1 for each in (recipient, donor))
     for versus in options.versus or options.give or _own_variables(recipient, donor):
         (y,), y_levels = code([recipient.column(versus)], versus in options.categorical)
         a = task.recipient.rows(rows := np.flatnonzero(whole[0] & ~np.isnan(y)))
@@ -127,7 +130,7 @@ def bounds(recipient: Table, donor: Table, task: Task, imputation: Imputation, o
                 continue
             z_levels = code([donor.frame[name]], True)[1] if task.z.levels[c] else []
             (ys, y_names), (zs, z_names) = _published(y, y_levels), _published(z, z_levels)
-            table = asdict(frechet_bounds(_cells(Task(a, b, task.z)), ys, zs, weights))
+            table = asdict(frechet_bounds(_cells(Task(a, b, task.z)), ys, zs, (a.weight * per_a, b.weight * per_b)))
             cells += [
                 {**pair, "versus_level": y_name, "level": z_name, **{key: float(v[i, j]) for key, v in table.items()}}
                 for i, y_name in enumerate(y_names)

@@ -29,7 +29,7 @@ class Design:
 
     def inverse(self, weight: Floats) -> Floats:
         """A pseudo-inverse, since indicators sum to the intercept."""
-        return np.linalg.pinv(self.matrix.T @ (self.matrix * weight[:, None]), 1e-11, hermitian=True)
+        return np.asarray(np.linalg.pinv(self.matrix.T @ (self.matrix * weight[:, None]), 1e-11, hermitian=True))
 
     def solve(self, y: Floats, weight: Floats) -> Floats:
         return np.asarray(self.inverse(weight) @ (self.matrix.T @ (y.T * weight).T))

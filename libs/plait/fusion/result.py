@@ -6,9 +6,10 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
+from numpy.typing import ArrayLike
 
 from plait.domain.errors import InputError
-from plait.domain.fusion import BY_DISTANCE, MEANS, MULTIPLE, FusionOptions, FusionSummary, Pooled
+from plait.domain.fusion import BY_DISTANCE, MEANS, MULTIPLE, FusionOptions, FusionSummary
 from plait.domain.progress import Progress
 from plait.fusion import diagnostics
 from plait.fusion.coding import Table, task_of
@@ -17,8 +18,6 @@ from plait.fusion.methods import Imputation, impute
 from plait.fusion.pooling import pool_nested
 from plait.fusion.task import Rows, Task
 from plait.fusion.validation import better_learner
-
-Analysis = Callable[[pl.DataFrame], tuple[float, float]]
 
 
 @dataclass(frozen=True)
@@ -99,10 +98,12 @@ class Fused:
             notes=tuple(notes),
         )
 
-    def pool(self, analysis: Analysis, *, models: int = 20, repeats: int = 8) -> Pooled:
-        """A 95% interval for `analysis`, which takes one completed table and returns an estimate and its variance.
+    def pool(
+        self, analysis: Callable[[pl.DataFrame], tuple[ArrayLike, ArrayLike]], *, models: int = 20, repeats: int = 8
+    ) -> pl.DataFrame:
+        """95% intervals for `analysis`, which takes one completed table and returns estimates and their variances.
 
-        It runs `models` * `repeats` times, on draws that are made for it.
+        The answer has a row for each estimate. The analysis runs `models` * `repeats` times, on draws that are made for it.
         """
         if self.options.method not in MULTIPLE:
             raise InputError(f"{self.options.method} imputes once, so there is nothing to pool. Use the method draws.")
@@ -115,7 +116,7 @@ class Fused:
                 for draws in (sampler.draw(number, repeats) for number in range(models))
             ]
         )
-        return pool_nested(found[..., 0], found[..., 1])
+        return pool_nested(found[:, :, 0], found[:, :, 1])
 
     @cached_property
     def agreement(self) -> pl.DataFrame:

@@ -21,7 +21,7 @@ _LISTS = ("cadres", "lambda_d", "lambda_w", "numeric", "categorical", "columns",
 def parse_trig(text: str) -> Dataset:
     dataset = Dataset(default_union=True)
     try:
-        dataset.parse(data=text, format="trig", publicID=PREFIXES["plait"] + "/")
+        dataset.parse(data=text, format="trig", publicID="https://plait.invalid/")
     except Exception as error:  # the parser also fails by AssertionError, IndexError and bare Exception
         place = f"line {error.lines + 1}: " if hasattr(error, "lines") else ""
         raise InputError(f"{place}this is not valid TriG.") from None

@@ -8,6 +8,7 @@ import yaml
 
 from plait.domain.errors import InputError
 from plait.domain.study import Study
+from plait.domain.variable import code_text
 from plait.risk.vocabulary import DEFINITIONS
 
 MAX_BYTES = 2_000_000
@@ -67,6 +68,15 @@ def combine(layers: Iterable[tuple[Mapping[str, Any], list[str]]], name: str) ->
         return msgspec.convert(merged, Study, strict=False)
     except msgspec.ValidationError as error:
         raise InputError(f"{name}: {str(error).replace('`$.', '`')}.") from None
+
+
+def as_text(settings: Any) -> Any:
+    """Settings from Python as YAML would give them, so that a code may be written as a number."""
+    if isinstance(settings, dict):
+        return {key: as_text(value) for key, value in settings.items()}
+    if isinstance(settings, list | tuple):
+        return [as_text(value) for value in settings]
+    return code_text(settings) if isinstance(settings, int | float) else settings
 
 
 def parse_study(text: str | bytes, name: str = "study.yaml") -> Study:

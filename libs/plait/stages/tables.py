@@ -3,20 +3,37 @@
 import os
 import tempfile
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import polars as pl
+from threadpoolctl import ThreadpoolController
 
 from plait import formats
 from plait.domain.rule import OTHER, Rule
+from plait.domain.variable import Variable
 from plait.matching.profiling import profile
 from plait.recode.expressions import harmonized
 from plait.recode.member import Member
 
+_TRUTHS = {"true", "false", None}
+_thread_pools = cache(ThreadpoolController)  # finding them takes milliseconds
+
+
+def one_blas_thread() -> Any:
+    """A context for regressions on a table. On its narrow matrices more threads gain nothing, and on a busy machine
+    they wait for each other: a study took twenty times as long."""
+    return _thread_pools().limit(limits=1, user_api="blas")
+
 
 def load_table(given: Any, analysed: Sequence[str] = ()) -> pl.DataFrame:
     """In the `analysed` columns that it has, missing codes become null, so that they never enter a mean."""
+    return load_labelled(given, analysed)[0]
+
+
+def load_labelled(given: Any, analysed: Sequence[str]) -> tuple[pl.DataFrame, list[Variable]]:
+    """As `load_table`, with the labels that the file holds."""
     with tempfile.TemporaryDirectory() as scratch:
         parquet = Path(scratch) / "table.parquet"
         is_file = isinstance(given, str | os.PathLike)
@@ -35,4 +52,6 @@ def load_table(given: Any, analysed: Sequence[str] = ()) -> pl.DataFrame:
         )
         rules = [*Member(variable).missing_rules(), Rule(OTHER, harmonized_code=OTHER)]
         table = table.with_columns(harmonized(variable.name, stored, rules, target).alias(variable.name))
-    return table
+        if target == pl.String and set((words := table[variable.name].str.to_lowercase()).unique()) <= _TRUTHS:
+            table = table.with_columns(words == "true")
+    return table, variables
