@@ -16,6 +16,7 @@ from plait import formats
 from plait.adapters.encoder import Encoder
 from plait.adapters.folder import replacing
 from plait.adapters.project_folder import ProjectFolder, Store
+from plait.domain.crosswalk import Crosswalk, CrosswalkFormat
 from plait.domain.decision import Decision
 from plait.domain.encoding import Encode, Vectors
 from plait.domain.errors import InputError
@@ -171,17 +172,25 @@ class Project:
             return search(self._harmonized(state), words, self._encoder(result.options.encoder), top)
 
     def decide(self, sheet: Any, reviewer: str | None = None) -> Summary:
-        """Record the verdicts of a queue or concepts sheet, or the edits of a rules sheet: all of them, or none."""
+        """Record the verdicts of a queue or concepts sheet, or the edits of a rules sheet: all of them, or none.
+
+        The sheet may also be cchsflow's variable_details or Rmonize's processing elements. The summary's `notes`
+        then name what could not be imported.
+        """
+        notes: list[str] = []
         with self._opened() as (state, _):
-            new = self._new_decisions(state, sheet, reviewer)
+            new = self._new_decisions(state, sheet, reviewer, notes)
             summary = self._summary(replace(state, decisions=state.decisions + new))
             self._store.record.append(new, after=len(state.decisions))
-            return replace(summary, decided=len(new))
+            return replace(summary, decided=len(new), notes=tuple(notes))
 
-    def _new_decisions(self, state: State, sheet: Any, reviewer: str | None) -> list[Decision]:
+    def _new_decisions(
+        self, state: State, sheet: Any, reviewer: str | None, notes: list[str] | None = None
+    ) -> list[Decision]:
         from plait.stages.decide import decide
 
-        found = decide(Path(sheet) if isinstance(sheet, str) else sheet, self._harmonized(state), state.decisions)
+        sheet = Path(sheet) if isinstance(sheet, str) else sheet
+        found = decide(sheet, self._harmonized(state), state.decisions, [] if notes is None else notes)
         now = datetime.now(UTC).isoformat(timespec="seconds")
         return [replace(each, reviewer=each.reviewer or reviewer or login_name(), made=now) for each in found]
 
@@ -280,6 +289,15 @@ class Project:
             )
             draft.write_text(page, encoding="utf-8")
             return self._summary(state)
+
+    def crosswalk(self, path: PathLike, *, format: CrosswalkFormat = "sssom", reviewed_only: bool = False) -> Crosswalk:
+        """Write the links as SSSOM, or links and rules as cchsflow's variable_details or Rmonize's elements."""
+        from plait.stages.exchange_out import check_target, crosswalk
+
+        check_target(Path(path), format)
+        with self._opened() as (state, _), replacing(Path(path)) as (draft,):
+            found = self._harmonized(state, reviewed_only=reviewed_only)
+            return crosswalk(found, ingest.in_order(state.sources), self._store.settings(), format, draft)
 
     def _plan(
         self,

@@ -2,7 +2,7 @@
 
 import click
 
-from plait.cli import exporting, fusing, harmonizing, showing, studying
+from plait.cli import exchanging, exporting, fusing, harmonizing, showing, studying
 from plait.cli.console import Commands
 
 
@@ -21,5 +21,13 @@ def main() -> None:
     """
 
 
-for command in (*harmonizing.COMMANDS, *exporting.COMMANDS, showing.show, showing.search, fusing.fuse, *studying.COMMANDS):
+for command in (
+    *harmonizing.COMMANDS,
+    *exporting.COMMANDS,
+    exchanging.crosswalk,
+    showing.show,
+    showing.search,
+    fusing.fuse,
+    *studying.COMMANDS,
+):
     main.add_command(command)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from plait.cli.console import PATH, count, progress, readable, standing, with_project
+from plait.cli.console import PATH, count, printable, progress, readable, standing, with_project
 from plait.cli.exporting import exported
 from plait.domain.graph_settings import GraphSettings
 from plait.domain.link_options import METHODS, Method
@@ -65,9 +65,10 @@ def remove(project: "Project", sources: tuple[str, ...]) -> str:
 @click.option("--reviewer", help="Who decided.  [default: your login name]")
 @with_project
 def decide(project: "Project", file: Path, reviewer: str | None) -> str:
-    """Load a filled queue or concepts sheet, or edited rules."""
+    """Load a filled queue or concepts sheet, edited rules, or a table of cchsflow or Rmonize."""
     found = project.decide(file, reviewer)
-    return f"Recorded {count(found.decided, 'new decision')}.\n{standing(project, found)}"
+    notes = "".join(f"  {printable(note)}\n" for note in found.notes)
+    return f"Recorded {count(found.decided, 'new decision')}.\n{notes}{standing(project, found)}"
 
 
 @click.command()

@@ -25,6 +25,7 @@ class Decision:
     reviewer: str = ""
     comment: str = ""
     made: str = ""
+    name: str = ""  # for the column of `a`, where an imported crosswalk gives one
 
     @property
     def signature(self) -> str:

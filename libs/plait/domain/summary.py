@@ -18,6 +18,7 @@ class Summary:
     lapsed: int  # decisions whose variables were redefined since
     likely: int = 0  # open candidates that are more likely the same than not
     decided: int = 0  # decisions that this command recorded
+    notes: tuple[str, ...] = ()  # what an imported crosswalk says that they could not
 
 
 @dataclass(frozen=True)

@@ -46,18 +46,27 @@ def stacks(
 
 
 def named_columns(
-    found: Sequence[Stack], variables: Sequence[Variable], given: Mapping[Key, str], reserved: Sequence[str] = ()
+    found: Sequence[Stack],
+    variables: Sequence[Variable],
+    given: Mapping[Key, str],
+    chosen: Mapping[int, str],
+    reserved: Sequence[str] = (),
 ) -> list[Column]:
     """A name once `given` stays with its variable, so that scripts and formulas keep their meaning as sources come.
 
+    A name that a decision has `chosen` for a row comes before that.
     Among new columns, the widest of a name gets it bare. Letter case does not tell columns apart in SAS or SQL.
     """
     closed = {name.casefold() for name in (*_RESERVED, *reserved)}
-    taken, columns = closed | {name.casefold() for name in given.values()}, []
+    unused = {name.casefold() for name in chosen.values()} - closed
+    given = {key: name for key, name in given.items() if name.casefold() not in unused}
+    taken, columns = closed | unused | {name.casefold() for name in given.values()}, []
     age = {key: place for place, key in enumerate(given)}
     for rows, drafted in sorted(found, key=lambda stack: (-len(stack[0]), stack[0])):
         keys = [key for row in rows if (key := variables[row].key) in given and given[key].casefold() not in closed]
-        if keys:
+        if name := next((chosen[row] for row in rows if chosen.get(row, "").casefold() in unused), ""):
+            unused.remove(name.casefold())
+        elif keys:
             name = given[min(keys, key=lambda key: (given[key] != key[1], age[key]))]
         else:
             first = variables[rows[0]]

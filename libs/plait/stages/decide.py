@@ -16,7 +16,7 @@ from plait.domain.variable import as_number
 from plait.matching.grouping import Groups
 from plait.recode.draft import draft
 from plait.recode.member import Member
-from plait.stages import listings
+from plait.stages import exchange_in, listings
 from plait.stages.harmonize import Harmonization
 
 _PAIRS = ("source_a", "variable_a", "source_b", "variable_b", "verdict")
@@ -27,10 +27,13 @@ _VERDICTS: dict[str, Verdict] = {"same": "same", "different": "different", "undo
 _Line = dict[str, Any]
 
 
-def decide(sheet: Any, state: Harmonization, log: Sequence[Decision]) -> list[Decision]:
-    """The decisions in a queue, concepts or rules sheet that would change something."""
+def decide(sheet: Any, state: Harmonization, log: Sequence[Decision], notes: list[str]) -> list[Decision]:
+    """The decisions in a queue, concepts or rules sheet that would change something.
+
+    So too for another tool's crosswalk, of which `notes` gets what is left out.
+    """
     where = str(sheet) if isinstance(sheet, PathLike) else "the frame"
-    table = formats.read_sheet(sheet, (), known=(*_PAIRS, *_RULES, *_CONCEPTS))
+    table = formats.read_sheet(sheet, (), known=(*_PAIRS, *_RULES, *_CONCEPTS, *exchange_in.HEADERS))
     lines = table.to_dicts()
     if set(_RULES) <= set(table.columns):
         made = list(_on_rules(lines, state, where))
@@ -38,6 +41,8 @@ def decide(sheet: Any, state: Harmonization, log: Sequence[Decision]) -> list[De
         made = list(_on_pairs(lines, state, where))
     elif set(_CONCEPTS) <= set(table.columns):
         made = list(_on_concepts(lines, state, where))
+    elif exchange_in.is_crosswalk(table):
+        made = exchange_in.imported(table, state, where, notes)
     else:
         layouts = "; or ".join(", ".join(columns) for columns in (_PAIRS, _RULES, _CONCEPTS))
         raise InputError(f"{where}: not a queue, rules or concepts sheet. It needs the columns {layouts}.")

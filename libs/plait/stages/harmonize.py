@@ -172,7 +172,7 @@ class Harmonization:
             for row in rows:
                 chains[self._chains.of[row]].append(row)
             found += stacks(list(chains.values()), self.draft, self._clashing)
-        return named_columns(found, self.variables, self.linked.names, ["visit"] * self.long)
+        return named_columns(found, self.variables, self.linked.names, self.verdicts.names, ["visit"] * self.long)
 
     def _clashing(self, chains: list[list[int]], rules: Mapping[int, list[Rule]]) -> set[int]:
         by_source = defaultdict(list)

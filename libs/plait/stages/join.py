@@ -11,7 +11,7 @@ import polars as pl
 from plait.domain.errors import InputError
 from plait.domain.variable import Variable
 
-_ID_NAME = re.compile(
+ID_NAME = re.compile(
     r"(^|[^a-z])id|id$|seqn|key$|serial|subj|participant|respondent|patient|person|^(case|record)", re.I
 )
 
@@ -55,7 +55,7 @@ def _find_key(source: str, tables: Sequence[Table]) -> list[str]:
     first = tables[0]
     common = [variable.name for variable in first.variables if all(table.column(variable.name) for table in tables)]
     # Ids come before any column that merely happens not to repeat: joining on that would pair strangers.
-    ids = [name for name in common if _ID_NAME.search(name)] or [n for n in common if n == first.variables[0].name]
+    ids = [name for name in common if ID_NAME.search(name)] or [n for n in common if n == first.variables[0].name]
     options = [[name] for name in ids or common[: len(common) == 1]]
     if not options:
         raise InputError(

@@ -15,11 +15,14 @@ class Verdicts:
         self.different: dict[Pair, Decision] = {}
         self.reopened: list[Pair] = []  # approved once, but one of the two has been redefined
         self.rules: dict[int, dict[str, Decision]] = defaultdict(dict)
+        self.names: dict[int, str] = {}
         self.lapsed = 0
         for decision in standing(decisions):
             a, b = row_of.get(decision.a), row_of.get(decision.b or decision.a)
             if a is None or b is None:
                 continue
+            if decision.name:
+                self.names[a] = decision.name
             if decision.rule and decision.basis == basis_of(variables[a], code=decision.rule.code):
                 self.rules[a][decision.rule.code] = decision
             elif decision.verdict == "different":  # keeping things apart is safe, so it never lapses

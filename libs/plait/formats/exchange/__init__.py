@@ -1,0 +1,1 @@
+"""Other harmonization tools' tables of links and recodes."""
