@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from plait import formats
-from plait.adapters.encoder import Encoder
+from plait.adapters.encoder import Encoder, model_names
 from plait.adapters.folder import replacing
 from plait.adapters.project_folder import ProjectFolder, Store
 from plait.domain.crosswalk import Crosswalk, CrosswalkFormat
@@ -58,25 +58,23 @@ class Project:
         codebooks: Any = (),
         *,
         method: Method = "default",
-        encoder: PathLike | None = None,
+        encoder: PathLike | Sequence[PathLike] | None = None,
         seed: int = 0,
         graph: GraphSettings | None = None,
     ) -> Summary:
         """Add or refresh sources, link their variables and draft rules.
 
         `data` is files and folders, or a mapping from source name to a file, a frame, or a mapping of tables.
-        `encoder` is a Hugging Face model's name or folder, and is remembered. `graph` holds the settings of `hgnn`.
+        `encoder` is a Hugging Face model's name or folder, or several to concatenate, and is remembered. `graph` holds
+        the settings of `hgnn`.
         """
         if graph and method != "hgnn":
             raise InputError("The graph settings belong to the method hgnn.")
         tables, books = link_inputs(data, codebooks, self.path)
         with self._store.opened(create=bool(tables or books)) as state:
-            model = state.result.options.encoder if state.result else None
-            if encoder is not None:
-                model = str(Path(encoder).resolve()) if Path(encoder).is_dir() else str(encoder)
-            options = LinkOptions(
-                method, model, replace(graph or GraphSettings(), seed=seed or (graph.seed if graph else 0))
-            )
+            graph = replace(graph or GraphSettings(), seed=seed or (graph.seed if graph else 0))
+            before = state.result.options if state.result else LinkOptions()
+            options = before.renewed(method, model_names(encoder), graph, self._store.settings())
             artifacts = self._store.artifacts
             changed = ingest.ingest(state.sources, tables, books, self._store.settings(), artifacts, self._progress)
             sources = {source.name: source for source in (*state.sources, *changed)}
@@ -100,7 +98,7 @@ class Project:
         from plait.stages.link import link
 
         variables = ingest.variables_of(planned.sources, self._store.artifacts)
-        encode = self._encoder(planned.options.encoder)
+        encode = planned.options.encode(self._encoder)
         return link(variables, planned.verdicts, planned.options, encode, self._store.artifacts, self._progress)
 
     def _publish(self, state: State, planned: LinkPlan, links: str) -> Summary:
@@ -115,7 +113,7 @@ class Project:
         return summary
 
     def _encoder(self, model: str | None) -> Encode:
-        return Encoder(model, self._progress)
+        return Encoder(model, self._progress, self._store.artifacts)
 
     def _train(self, task: "Task", progress: Progress) -> Vectors:
         from plait.matching.hgnn import train_here
@@ -138,7 +136,7 @@ class Project:
             raise InputError("--top must be at least 1.")
         with self._opened() as (state, result):
             variables = ingest.variables_of(state.sources, self._store.artifacts)
-            encode = self._encoder(result.options.encoder)
+            encode = result.options.encode(self._encoder)
             return ranked(variables, result, top, encode, self._store.artifacts, self._progress, self._train)
 
     def concepts(self, *, accepted: bool = False) -> pl.DataFrame:
@@ -169,7 +167,7 @@ class Project:
         if not words.strip() or top < 1:
             raise InputError("Give some words to search for, and a --top of at least 1.")
         with self._opened() as (state, result):
-            return search(self._harmonized(state), words, self._encoder(result.options.encoder), top)
+            return search(self._harmonized(state), words, result.options.encode(self._encoder), top)
 
     def decide(self, sheet: Any, reviewer: str | None = None) -> Summary:
         """Record the verdicts of a queue or concepts sheet, or the edits of a rules sheet: all of them, or none.

@@ -1,11 +1,14 @@
-"""Text embeddings from a Hugging Face model, by name or folder."""
+"""Text embeddings from a Hugging Face model, by name or folder, or from one that a project trained."""
 
 import hashlib
 import json
+import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,23 +16,57 @@ from numpy.typing import NDArray
 from plait.adapters.embedding_cache import EmbeddingCache
 from plait.domain.encoding import Vectors
 from plait.domain.errors import InputError
+from plait.domain.link_options import DEFAULT_ENCODER, PRESETS, TUNED
 from plait.domain.progress import Progress, silent
+from plait.stages.artifacts import Artifacts
+
+if TYPE_CHECKING:
+    from tokenizers import Tokenizer
+
+    from plait.adapters.transformer import Transformer
 
 # The same weights twice: onnxruntime is twice as fast as torch on a CPU, and torch drives a GPU.
 _CPU_MODEL = "Xenova/all-MiniLM-L6-v2"
 _GPU_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 _ONNX_FILE = "onnx/model.onnx"
+_WEIGHTS = "model.safetensors"
+_NO_PICKLES = (
+    "Plait never loads pickled weights (pytorch_model.bin), since loading them can run code. If you trust the model, "
+    "convert it once with transformers, by AutoModel and AutoTokenizer .from_pretrained(NAME).save_pretrained(FOLDER), "
+    "and pass --encoder FOLDER."
+)
 _SETTINGS = ["*config.json", "tokenizer.json", "vocab.*", "merges.txt", "special_tokens_map.json"]
 _MAX_TOKENS = 96  # a label's subject comes first; the rest of a long one is instructions
 
 _Forward = Callable[[NDArray[np.int64]], Vectors]
 
 
+def model_names(given: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | None) -> list[str]:
+    """Encoders as a project remembers them: a folder by its whole path."""
+    names = map(os.fspath, [given] if isinstance(given, str | os.PathLike) else given or ())
+    reserved = ("", DEFAULT_ENCODER, *PRESETS)
+    return [str(Path(name).resolve()) if name not in reserved and Path(name).is_dir() else name for name in names]
+
+
+def trainable(model: str | None) -> "Transformer":
+    weights = _locate(model or _GPU_MODEL)
+    if weights.suffix == ".onnx":
+        raise InputError(f"The model {model} has only ONNX weights, which cannot be trained. It needs {_WEIGHTS}.")
+    try:
+        return _transformer(weights)
+    except Exception as error:  # each library has its own classes for a broken model
+        raise InputError(f"{weights.parent}: the model cannot be loaded: {error}") from None
+
+
 class Encoder:
     """Encodes each distinct text once. Weights are loaded only when the cache lacks a text."""
 
-    def __init__(self, model: str | None = None, progress: Progress = silent) -> None:
+    def __init__(
+        self, model: str | None = None, progress: Progress = silent, artifacts: Artifacts | None = None
+    ) -> None:
+        """`artifacts` are the project's, and hold the models that it trained."""
         self._model = model
+        self._artifacts = artifacts
         self._progress = progress
 
     def __call__(self, texts: Sequence[str]) -> Vectors:
@@ -44,31 +81,28 @@ class Encoder:
 
     @cached_property
     def _weights(self) -> Path:
-        name = self._model or (_GPU_MODEL if _has_gpu() else _CPU_MODEL)
-        if Path(name).is_dir():
-            if weights := _find_weights(Path(name)):
-                return weights
-            raise InputError(f"{name}: a model folder needs model.safetensors or {_ONNX_FILE}, and a tokenizer.")
-        return _download(name)
+        if self._digest and self._artifacts:
+            return self._artifacts.path(self._digest)
+        return _locate(self._model or (_GPU_MODEL if _has_gpu() else _CPU_MODEL))
 
     @property
-    def _folder(self) -> Path:
-        return self._weights.parent.parent if self._weights.suffix == ".onnx" else self._weights.parent
+    def _digest(self) -> str:
+        match = re.fullmatch(TUNED + "([0-9a-f]{64})", self._model or "")
+        return match[1] if match else ""
 
     @cached_property
     def _cache(self) -> EmbeddingCache:
         stat = self._weights.stat()
-        identity = f"{self._weights.resolve()} {stat.st_size} {stat.st_mtime_ns} {_MAX_TOKENS}"
-        return EmbeddingCache(hashlib.sha256(identity.encode()).hexdigest()[:16])
+        identity = self._digest or f"{self._weights.resolve()} {stat.st_size} {stat.st_mtime_ns}"
+        return EmbeddingCache(hashlib.sha256(f"{identity} {_MAX_TOKENS}".encode()).hexdigest()[:16])
 
     def _encode(self, texts: list[str]) -> Iterator[tuple[str, Vectors]]:
-        load = _load_onnx if self._weights.suffix == ".onnx" else _load_torch
+        weights = self._weights
         try:
-            tokens, forward, batch_tokens = load(self._folder, texts)
+            tokenizer, forward, batch_tokens = (_load_onnx if weights.suffix == ".onnx" else _load_torch)(weights)
         except Exception as error:  # each backend has its own classes for a broken model
-            raise InputError(f"{self._folder}: the model cannot be loaded: {error}") from None
-        pooling = self._folder / "1_Pooling" / "config.json"
-        first_token = pooling.exists() and json.loads(pooling.read_text()).get("pooling_mode_cls_token", False)
+            raise InputError(f"{weights}: the model cannot be loaded: {error}") from None
+        tokens = [encoding.ids for encoding in tokenizer.encode_batch(texts)]
         done = 0
         # Batches of one length need no padding, which would be half of the work.
         by_length = sorted(range(len(texts)), key=lambda row: len(tokens[row]))
@@ -76,8 +110,7 @@ class Encoder:
             rows, size = list(group), max(1, batch_tokens // length)
             for start in range(0, len(rows), size):
                 batch = rows[start : start + size]
-                states = forward(np.array([tokens[row] for row in batch], dtype=np.int64))
-                pooled = states[:, 0] if first_token else states.mean(axis=1)
+                pooled = forward(np.array([tokens[row] for row in batch], dtype=np.int64))
                 pooled = pooled / np.linalg.norm(pooled, axis=1, keepdims=True)
                 yield from zip((texts[row] for row in batch), pooled, strict=True)
                 done += len(batch)
@@ -96,9 +129,17 @@ def _has_gpu() -> bool:
     return torch.cuda.is_available()
 
 
+def _locate(name: str) -> Path:
+    if not Path(name).is_dir():
+        return _download(name)
+    if weights := _find_weights(Path(name)):
+        return weights
+    raise InputError(f"{name}: a model folder needs {_WEIGHTS} or {_ONNX_FILE}, and a tokenizer. {_NO_PICKLES}")
+
+
 def _find_weights(folder: Path) -> Path | None:
     # No .bin: those are pickles.
-    return next((path for path in (folder / "model.safetensors", folder / _ONNX_FILE) if path.exists()), None)
+    return next((path for path in (folder / _WEIGHTS, folder / _ONNX_FILE) if path.exists()), None)
 
 
 def _download(name: str) -> Path:
@@ -108,7 +149,7 @@ def _download(name: str) -> Path:
     constants.HF_HUB_DISABLE_TELEMETRY = True
     disable_progress_bars()
     logging.set_verbosity_error()
-    files = ("model.safetensors", _ONNX_FILE)
+    files = (_WEIGHTS, _ONNX_FILE)
     try:
         for file in files:  # a model already here is used without asking the hub
             if isinstance(cached := try_to_load_from_cache(name, file), str):
@@ -122,42 +163,58 @@ def _download(name: str) -> Path:
             f"The model {name} could not be downloaded ({type(error).__name__}). Check the name, or copy the "
             "model's folder from a machine that reaches huggingface.co and pass it as --encoder FOLDER."
         ) from None
-    raise InputError(f"The model {name} has neither model.safetensors nor {_ONNX_FILE}.")
+    raise InputError(f"The model {name} has neither {_WEIGHTS} nor {_ONNX_FILE}. {_NO_PICKLES}")
 
 
-def _load_onnx(folder: Path, texts: list[str]) -> tuple[list[list[int]], _Forward, int]:
+def _pools_first_token(folder: Path) -> bool:
+    pooling = folder / "1_Pooling" / "config.json"
+    return pooling.exists() and bool(json.loads(pooling.read_text()).get("pooling_mode_cls_token"))
+
+
+def _unpadded(tokenizer: "Tokenizer") -> "Tokenizer":
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(_MAX_TOKENS)
+    return tokenizer
+
+
+def _load_onnx(weights: Path) -> tuple["Tokenizer", _Forward, int]:
     import onnxruntime
     from tokenizers import Tokenizer
 
     onnxruntime.disable_telemetry_events()
-    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(_MAX_TOKENS)
-    options = onnxruntime.SessionOptions()
+    folder = weights.parent.parent
+    first_token, options = _pools_first_token(folder), onnxruntime.SessionOptions()
     # Threads that spin while they wait are many times slower on a machine that has other work.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    session = onnxruntime.InferenceSession(str(folder / _ONNX_FILE), options, providers=["CPUExecutionProvider"])
+    session = onnxruntime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])
 
     def forward(ids: NDArray[np.int64]) -> Vectors:
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        return np.asarray(session.run(None, {each.name: inputs[each.name] for each in session.get_inputs()})[0])
+        states = session.run(None, {each.name: inputs[each.name] for each in session.get_inputs()})[0]
+        return np.asarray(states[:, 0] if first_token else states.mean(axis=1))
 
-    return [encoding.ids for encoding in tokenizer.encode_batch(texts)], forward, 512
+    return _unpadded(Tokenizer.from_file(str(folder / "tokenizer.json"))), forward, 512
 
 
-def _load_torch(folder: Path, texts: list[str]) -> tuple[list[list[int]], _Forward, int]:
+def _transformer(weights: Path) -> "Transformer":
+    from plait.adapters.transformer import Transformer
+
+    if weights.name == _WEIGHTS:
+        loaded = Transformer.pretrained(weights.parent, first_token=_pools_first_token(weights.parent))
+    else:
+        loaded = Transformer.read(weights)
+    _unpadded(loaded.tokenizer)
+    return loaded
+
+
+def _load_torch(weights: Path) -> tuple["Tokenizer", _Forward, int]:
     import torch
-    from transformers import AutoModel, AutoTokenizer, logging
 
-    logging.disable_progress_bar()
-    logging.set_verbosity_error()
-    device = "cuda" if _has_gpu() else "cpu"
-    model = AutoModel.from_pretrained(folder, use_safetensors=True, trust_remote_code=False).to(device).eval()
-    tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+    device, loaded = "cuda" if _has_gpu() else "cpu", _transformer(weights)
+    loaded.model.to(device)
 
     @torch.inference_mode()
     def forward(ids: NDArray[np.int64]) -> Vectors:
-        return np.asarray(model(torch.from_numpy(ids).to(device)).last_hidden_state.float().cpu())
+        return np.asarray(loaded.pooled(torch.from_numpy(ids).to(device)).cpu())
 
-    tokens = tokenizer(texts, truncation=True, max_length=_MAX_TOKENS)["input_ids"]
-    return tokens, forward, 32_768 if device == "cuda" else 1024
+    return loaded.tokenizer, forward, 32_768 if device == "cuda" else 1024

@@ -29,7 +29,11 @@ def _graph_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.argument("data", nargs=-1, type=PATH)
 @click.option("--codebook", "codebooks", multiple=True, type=PATH, help="Labels, levels and units. May be repeated.")
 @click.option("--method", type=click.Choice(METHODS), default="default", help="All evidence, or one paper's method.")
-@click.option("--encoder", help="A Hugging Face model's name or folder. The project remembers it.")
+@click.option(
+    "--encoder",
+    multiple=True,
+    help="A Hugging Face model's name or folder, sapbert+coder or default. Repeat to concatenate. It is remembered.",
+)
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
 @_graph_options
 @with_project
@@ -38,7 +42,7 @@ def link(
     data: tuple[Path, ...],
     codebooks: tuple[Path, ...],
     method: Method,
-    encoder: str | None,
+    encoder: tuple[str, ...],
     seed: int,
     **graph: Any,
 ) -> str:

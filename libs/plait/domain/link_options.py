@@ -1,21 +1,77 @@
 """The choices that a link run depends on, beside its sources."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
+from plait.domain.encoding import Encode, concatenated
 from plait.domain.errors import InputError
 from plait.domain.graph_settings import GraphSettings
+from plait.domain.settings import Anchors, Settings
 
-Method = Literal["default", "hgnn"]
+Method = Literal["default", "hgnn", "sonar"]
 METHODS: tuple[str, ...] = get_args(Method)
+
+DEFAULT_ENCODER = "default"
+PRESETS = {"sapbert+coder": ("cambridgeltl/SapBERT-from-PubMedBERT-fulltext", "GanjinZero/coder_eng")}
+TUNED = "tuned:"  # before an artifact's digest, it names a model that the project trained
+
+_MAX_ENCODERS = 4
+
+
+@dataclass(frozen=True)
+class Tuned:
+    """What `plait train` kept, as artifacts."""
+
+    weights: tuple[str, ...]  # one for each encoder
+    taught: str  # the variables that it was trained on
+
+
+@dataclass(frozen=True)
+class Subgroups:
+    """What SONAR needs to cut each source's rows into subgroups."""
+
+    anchors: Anchors
+    small_count: int
+    tables: dict[str, str] = field(default_factory=dict)  # source to the artifact of its rows
 
 
 @dataclass(frozen=True)
 class LinkOptions:
     method: Method = "default"
-    encoder: str | None = None  # a Hugging Face model's name or folder
-    graph: GraphSettings = field(default_factory=GraphSettings)  # the default method takes only its seed
+    encoders: tuple[str, ...] = (DEFAULT_ENCODER,)  # Hugging Face models' names or folders
+    graph: GraphSettings = field(default_factory=GraphSettings)  # other methods than hgnn take only its seed
+    tuned: Tuned | None = None
+    subgroups: Subgroups | None = None
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
             raise InputError(f"There is no method {self.method}; choose from {', '.join(METHODS)}.")
+        if not 0 < len(self.encoders) <= _MAX_ENCODERS:
+            raise InputError(f"Name from 1 to {_MAX_ENCODERS} encoders.")
+        if any(not name.strip() or name.startswith(TUNED) for name in self.encoders):
+            raise InputError("An encoder is a Hugging Face model's name, a folder, or one of: default, sapbert+coder.")
+
+    def renewed(
+        self, method: Method, encoders: Sequence[str], graph: GraphSettings, settings: Settings
+    ) -> "LinkOptions":
+        """The options of the next link. The encoders, and their training, stay until others are named."""
+        named = tuple(dict.fromkeys(model for name in encoders for model in PRESETS.get(name, [name]))) or self.encoders
+        subgroups = Subgroups(settings.anchors, settings.small_count) if method == "sonar" else None
+        return LinkOptions(method, named, graph, self.tuned if named == self.encoders else None, subgroups)
+
+    def reading(self, tables: dict[str, str]) -> "LinkOptions":
+        return replace(self, subgroups=replace(self.subgroups, tables=tables)) if self.subgroups else self
+
+    @property
+    def base_models(self) -> list[str | None]:
+        """None is the default model."""
+        return [None if name == DEFAULT_ENCODER else name for name in self.encoders]
+
+    def encode(self, load: Callable[[str | None], Encode]) -> Encode:
+        """The project's encoder, given a way to load one model."""
+        models = [TUNED + digest for digest in self.tuned.weights] if self.tuned else self.base_models
+        return concatenated([load(model) for model in models])
+
+    def artifacts(self) -> list[str]:
+        return [*self.tuned.weights, self.tuned.taught] if self.tuned else []

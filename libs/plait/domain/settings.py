@@ -40,6 +40,20 @@ class Design(_Section, frozen=True):
     psu: str | dict[str, str] = ""
 
 
+class Anchor(_Section, frozen=True):
+    variable: str
+    codes: dict[str, str] = msgspec.field(default_factory=dict)  # code to group, where no codebook labels it
+
+
+class Anchors(_Section, frozen=True):
+    """The variables that cut SONAR's subgroups, by source or `*` for all. Plait looks for those not named."""
+
+    age: str | dict[str, str] = ""
+    sex: str | dict[str, str | Anchor] = ""
+    race: str | dict[str, str | Anchor] = ""
+    age_bands: Annotated[tuple[float, ...], msgspec.Meta(max_length=12)] = (18, 40, 60, 70, 80)  # where each begins
+
+
 class Settings(_Section, frozen=True):
     # The column or columns that identify a row: one answer for all sources, or one per source.
     keys: str | list[str] | dict[str, str | list[str]] = ""
@@ -48,6 +62,7 @@ class Settings(_Section, frozen=True):
     derived: dict[str, str | Derived] = msgspec.field(default_factory=dict)
     fill: dict[str, Fill] = msgspec.field(default_factory=dict)
     design: Design | None = None
+    anchors: Anchors = Anchors()
     small_count: Annotated[int, msgspec.Meta(ge=0)] = SMALL_COUNT
 
     def key_of(self, source: str) -> list[str]:

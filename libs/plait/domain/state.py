@@ -29,6 +29,7 @@ class State:
             yield from filter(None, (source.variables, source.table, source.header, *source.codebooks.values()))
         if self.result:
             yield self.result.links
+            yield from self.result.options.artifacts()
 
 
 @dataclass(frozen=True)
