@@ -46,8 +46,9 @@ def test_the_files(folder, survey):
     assert results["subpopulation"].to_list() == ["all", "1", "2", "all"]
     cohort = survey.filter(pl.col("bmi") > 15)
     assert pl.read_csv(folder / "out/counts.csv")["n"][:2].to_list() == [len(survey), len(cohort)]
-    age = pl.read_csv(folder / "out/subpopulations.csv").filter(variable="age", subpopulation="all")["mean"].item()
-    assert age == pytest.approx(np.average(cohort["age"], weights=cohort["weight"]))
+    ages = pl.read_csv(folder / "out/subpopulations.csv").filter(variable="age", subpopulation="all")
+    assert ages["exposure"].to_list() == [None, "planted"]
+    assert ages["mean"].to_list() == pytest.approx([np.average(cohort["age"], weights=cohort["weight"])] * 2)
     page = (folder / "out/report.html").read_text()
     assert "<script" not in page
     assert all(text in page for text in ("&lt;script&gt;lead", "higher age", "Volcano", "Forest", "random half"))

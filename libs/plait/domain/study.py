@@ -88,7 +88,8 @@ class Study(_Section, frozen=True):
             list(dict.fromkeys(self.controls.categorical + group.controls.categorical)),
         )
 
-    def label(self, column: str, level: str | None = None) -> str:
-        known = self.variables.get(column, Column())
-        name = known.label or column
-        return name if level is None else f"{name}: {known.levels.get(level, level)}"
+    def label(self, column: str) -> str:
+        return self.variables.get(column, Column()).label or column
+
+    def level(self, column: str, code: str) -> str:
+        return self.variables.get(column, Column()).levels.get(code, code)

@@ -42,11 +42,16 @@ def compare(a: Rows, b: Rows, weights: tuple[Floats, Floats], *, b_is_reference:
 
 def banded(a: Floats, b: Floats, bands: int = 10) -> tuple[Rows, Rows]:
     """Two samples of a quantity, cut at their joint quantiles."""
-    both = np.concatenate([a, b])
-    cuts = np.unique(np.quantile(both[:: len(both) // 50_000 + 1], np.arange(1, bands) / bands, method="lower"))
-    if cuts[-1] == both.max():  # a common top value gets a band of its own
-        cuts[-1] = np.nextafter(cuts[-1], -np.inf)
+    cuts = cuts_of(np.concatenate([a, b]), bands)
     return np.searchsorted(cuts, a), np.searchsorted(cuts, b)
+
+
+def cuts_of(values: Floats, bands: int) -> Floats:
+    """The top of each band but the last."""
+    cuts = np.unique(np.quantile(values[:: len(values) // 50_000 + 1], np.arange(1, bands) / bands, method="lower"))
+    if cuts[-1] == values.max():  # a common top value gets a band of its own
+        cuts[-1] = np.nextafter(cuts[-1], -np.inf)
+    return np.asarray(cuts)
 
 
 def compare_values(a: Floats, b: Floats, categorical: bool, weights: tuple[Floats, Floats]) -> Agreement | None:

@@ -10,7 +10,8 @@ from plait.domain.errors import InputError
 from plait.domain.fusion import FusionOptions, Method
 from plait.fusion.bounds import correlation, correlation_bounds, frechet_bounds
 from plait.fusion.coding import Table, code
-from plait.fusion.comparison import Agreement, banded, compare_values
+from plait.fusion.comparison import Agreement, banded, compare_values, cuts_of
+from plait.fusion.draws import may_be_codes
 from plait.fusion.methods import Imputation, impute
 from plait.fusion.task import Floats, Rows, Task
 from plait.fusion.validation import errors, hold_out
@@ -110,25 +111,25 @@ def coefficients(recipient: Table, donor: Table, imputation: Imputation, options
 def bounds(recipient: Table, donor: Table, task: Task, imputation: Imputation, options: FusionOptions) -> Bounds:
     correlations, cells = [], []
     whole = [side.x.complete() & (side.weight > 0) for side in (task.recipient, task.donor)]
-    b = task.donor.rows(donors := np.flatnonzero(whole[1]))
+    b = task.donor.rows(np.flatnonzero(whole[1]))
     # Two weighted files each estimate the population's counts, and are pooled as such.
     per_a, per_b = (each.mean_weight() if recipient.weight and donor.weight else 1 for each in (recipient, donor))
     for versus in options.versus or options.give or _own_variables(recipient, donor):
-        (y,), y_levels = code([recipient.column(versus)], versus in options.categorical)
+        y, y_levels = _for_bounds(recipient.column(versus), options)
         a = task.recipient.rows(rows := np.flatnonzero(whole[0] & ~np.isnan(y)))
         if min(len(a), len(b)) < _LEAST_HELD:
             continue
         y, weights = y[rows], (a.weight, b.weight)
         classes = np.unique(np.append(a.classes, b.classes))[1:100]
         for c, name in enumerate(task.z.names):
-            z, pair = task.z.values[donors, c], {"versus": versus, "variable": name}
-            if not y_levels and not task.z.levels[c]:
+            (z, z_levels), pair = _for_bounds(donor.frame[name], options), {"versus": versus, "variable": name}
+            z = z[b.row]
+            if not y_levels and not z_levels:
                 xa, xb = (np.hstack([side.x.expanded(), side.classes[:, None] == classes]) for side in (a, b))
                 found = asdict(correlation_bounds((xa, xb), y, z, weights))
                 fused = correlation(y, imputation.values(task, c)[rows], a.weight)
                 correlations.append({**pair, **found, "fused": fused})
                 continue
-            z_levels = code([donor.frame[name]], True)[1] if task.z.levels[c] else []
             (ys, y_names), (zs, z_names) = _published(y, y_levels), _published(z, z_levels)
             table = asdict(frechet_bounds(_cells(Task(a, b, task.z)), ys, zs, (a.weight * per_a, b.weight * per_b)))
             cells += [
@@ -137,6 +138,14 @@ def bounds(recipient: Table, donor: Table, task: Task, imputation: Imputation, o
                 for j, z_name in enumerate(z_names)
             ]
     return Bounds(pl.DataFrame(correlations), pl.DataFrame(cells))
+
+
+def _for_bounds(column: pl.Series, options: FusionOptions) -> tuple[Floats, list[str]]:
+    """Numbers that may be codes get a table, which means something either way. A correlation would not."""
+    (values,), levels = code([column], column.name in options.categorical)
+    if not levels and may_be_codes(values):
+        (values,), levels = code([column], categorical=True)
+    return values, levels
 
 
 def _own_variables(recipient: Table, donor: Table) -> list[str]:
@@ -154,8 +163,11 @@ def _own_variables(recipient: Table, donor: Table) -> list[str]:
 def _published(values: Floats, levels: list[str]) -> tuple[Rows, list[str]]:
     """Categories that can be shown: a quantity in bands, and rare levels together."""
     if not levels:
-        found, numbers = np.unique(banded(values, values[:0], 4)[0], return_inverse=True)
-        return numbers, [f"band {number + 1} of {len(found)}" for number in range(len(found))]
+        tops = cuts_of(values, 4)
+        found, numbers = np.unique(np.searchsorted(tops, values), return_inverse=True)
+        names = [f"{'up to' if top in values else 'below'} {top:,.6g}" for top in tops]
+        names.append(names[-1].replace("up to", "above").replace("below", "from"))
+        return numbers, [names[band] for band in found]
     counts = np.bincount(values.astype(np.intp), minlength=len(levels))
     common = [level for level, count in enumerate(suppress(counts.tolist())) if count]
     shown = sorted(sorted(common, key=lambda level: -counts[level])[:_MOST_LEVELS])

@@ -1,6 +1,7 @@
 """The HTML report of a fusion. It shows no row: its plots are binned, with the tails folded into the edges."""
 
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -36,6 +37,9 @@ def _direction(fused: Fused) -> dict[str, Any]:
     return {
         "summary": fused.summary,
         "options": fused.options,
+        "recipient": Path(fused.recipient.name).name,
+        "donor": Path(fused.donor.name).name,
+        "weight": fused.donor.weight,
         "margins": fused.margins.to_dicts(),
         "validation": validation,
         "measures": _grouped(validation.measures, "variable"),

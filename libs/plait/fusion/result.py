@@ -25,8 +25,8 @@ class Fused:
     """The recipient with the donor's variables. `reverse` is the other direction, if `give` asked for it."""
 
     _rows: pl.DataFrame  # the recipient's, with missing codes as they were
-    _recipient: Table
-    _donor: Table
+    recipient: Table
+    donor: Table
     _task: Task
     _imputation: Imputation
     _notes: list[str]
@@ -51,7 +51,7 @@ class Fused:
                 draws = [self._filled(pl.Series(name, self._imputation.means[name]))]
             else:
                 draws = [self._given(name, donors) for donors in self._imputation.donors]
-            observed = self._recipient.frame.get_column(name, default=None)
+            observed = self.recipient.frame.get_column(name, default=None)
             imputed = draws[0].is_not_null() if observed is None else observed.is_null()
             names = _names(name, len(draws))
             columns += [each.alias(own) for each, own in zip([*draws, imputed], names, strict=True)]
@@ -103,7 +103,7 @@ class Fused:
     ) -> pl.DataFrame:
         """95% intervals for `analysis`, which takes one completed table and returns estimates and their variances.
 
-        The answer has a row for each estimate. The analysis runs `models` * `repeats` times, on draws that are made for it.
+        The answer is that of `plait.pool`. The analysis runs `models` * `repeats` times, on draws made for it.
         """
         if self.options.method not in MULTIPLE:
             raise InputError(f"{self.options.method} imputes once, so there is nothing to pool. Use the method draws.")
@@ -121,7 +121,7 @@ class Fused:
     @cached_property
     def agreement(self) -> pl.DataFrame:
         """How far the files agree on each matching and class variable."""
-        return diagnostics.agreement(self._recipient, self._donor, self.options)
+        return diagnostics.agreement(self.recipient, self.donor, self.options)
 
     @cached_property
     def margins(self) -> pl.DataFrame:
@@ -136,19 +136,19 @@ class Fused:
     @cached_property
     def bounds(self) -> diagnostics.Bounds:
         """The associations between the recipient's own and the taken variables that the data cannot rule out."""
-        return diagnostics.bounds(self._recipient, self._donor, self._task, self._imputation, self.options)
+        return diagnostics.bounds(self.recipient, self.donor, self._task, self._imputation, self.options)
 
     @property
     def coefficients(self) -> pl.DataFrame:
         """Of `linear` and `gamma`, where one model serves all recipients."""
-        return diagnostics.coefficients(self._recipient, self._donor, self._imputation, self.options)
+        return diagnostics.coefficients(self.recipient, self.donor, self._imputation, self.options)
 
     def _given(self, name: str, donors: Rows) -> pl.Series:
-        return self._filled(self._donor.frame[name].gather(self._task.donor.row[donors]))
+        return self._filled(self.donor.frame[name].gather(self._task.donor.row[donors]))
 
     def _filled(self, imputed: pl.Series) -> pl.Series:
         """What the recipient observed stays."""
-        observed = self._recipient.frame.get_column(imputed.name, default=None)
+        observed = self.recipient.frame.get_column(imputed.name, default=None)
         if observed is None or observed.null_count() == len(observed):
             return imputed
         return pl.select(pl.coalesce(observed, imputed)).to_series()

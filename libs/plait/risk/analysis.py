@@ -54,7 +54,7 @@ class Association:
 class Trait:
     """The mean of a variable, or the share with a level, in a subpopulation. None where few people would show."""
 
-    exposure: str
+    exposure: str | None  # None for the cohort before any exposure narrows it
     subpopulation: str
     variable: str
     level: str | None
@@ -90,6 +90,14 @@ def analyse(batch: Batch) -> list[Finding]:
     """One finding for each exposure, whatever other exposures share the batch. It reads and writes nothing."""
     models = _discover(batch) if max(batch.study.cadres) > 1 else {}
     return [_finding(batch, exposure, models.get(exposure.name)) for exposure in batch.exposures]
+
+
+def describe(cohort: Cohort, study: Study) -> list[Trait]:
+    """The response and the controls in the whole cohort."""
+    if not (everyone := cohort.everyone):
+        return []
+    batch = Batch(study, cohort.family, cohort.sample, cohort.y, cohort.controls[everyone.controls], np.empty(0), [])
+    return list(_traits(batch, everyone, np.ones(len(everyone.rows), bool), WHOLE_COHORT))
 
 
 def _distinct(controls: Encoded) -> list[int]:
@@ -219,6 +227,5 @@ def _traits(batch: Batch, exposure: Exposure, inside: Array, subpopulation: str)
         shown = suppress([*ones, len(rows) - sum(ones)])
         for place, count in zip(places, shown, strict=False):
             numbers = [None if count is None else float(array[place]) for array in (means, errors, spreads)]
-            yield Trait(
-                exposure.name, subpopulation, column, names[place][1], numbers[0], numbers[1], numbers[2], share
-            )
+            mean, se, sd = numbers
+            yield Trait(exposure.name or None, subpopulation, column, names[place][1], mean, se, sd, share)

@@ -57,6 +57,10 @@ def outputs(result: StudyResult, data_digest: str) -> Iterator[Cartridge]:
     yield (run := _cartridge("sio:Analysis, prov:Activity", [f"prov:used {used}"]))
     models = {model.exposure: model for model in result.models.models}
     traits = result.subpopulations.rows_by_key("exposure", named=True)
+    if None in traits:
+        made_by = [f"prov:wasGeneratedBy {run.name}", f"dct:source {', '.join(source.name for source in given)}"]
+        described = [_part("plait:Trait", row) for row in traits[None]]
+        yield _cartridge("hao:SubpopulationCartridge, prov:Entity", [*made_by, *described])
     for exposure, rows in result.results.rows_by_key("exposure", named=True).items():
         subject = {"exposure": exposure, "response": result.study.response}
         sources = list(given)

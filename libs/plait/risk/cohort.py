@@ -44,6 +44,7 @@ class Cohort:
     controls: list[Encoded]
     levels: dict[str, list[str]]
     exposures: list[Exposure]
+    everyone: Exposure | None  # the rows and weights that describe the cohort, unless only subsamples have weights
     counts: pl.DataFrame
 
 
@@ -146,14 +147,18 @@ def prepare(table: pl.DataFrame, study: Study) -> Cohort:
     encoded: list[Encoded] = []
     levels: dict[str, list[str]] = {}
     exposures = []
-    for group in study.exposures:
-        if (controls := study.controls_of(group)) not in control_sets:
-            levels |= {name: _levels(table[name].filter(inside)) for name in controls.categorical}
+
+    def placed(controls: Controls) -> int:
+        if controls not in control_sets:
+            levels.update({name: _levels(table[name].filter(inside)) for name in controls.categorical})
             features = [Feature(name) for name in controls.numeric]
             features += [Feature(name, level) for name in controls.categorical for level in levels[name]]
             control_sets.append(controls)
             encoded.append(Encoded(features, encode(table, features, levels)))
-        place = control_sets.index(controls)
+        return control_sets.index(controls)
+
+    for group in study.exposures:
+        place = placed(study.controls_of(group))
         weights = _weights(table, group.weight or study.design.weight)
         complete = ~np.isnan(encoded[place].x).any(axis=1) & (weights > 0)
         for name in group.columns:
@@ -163,7 +168,12 @@ def prepare(table: pl.DataFrame, study: Study) -> Cohort:
             transformed = _transformed(values[rows], name, group)
             exposures.append(Exposure(name, rows, transformed, weights[rows], group.standardize, place))
     tally = pl.DataFrame(counts, {"exposure": pl.String, "step": pl.String, "n": pl.Int64}, orient="row")
-    return Cohort(_sample(table, study, exposures), _family(y[inside], study), y, encoded, levels, exposures, tally)
+    (sample, declared), everyone = _sample(table, study, exposures), None
+    if study.design.weight or not any(group.weight for group in study.exposures):
+        weights = _weights(table, study.design.weight)
+        rows = np.flatnonzero(inside & declared & (weights > 0))
+        everyone = Exposure("", rows, np.empty(0), weights[rows], False, placed(study.controls))
+    return Cohort(sample, _family(y[inside], study), y, encoded, levels, exposures, everyone, tally)
 
 
 def _check_roles(study: Study) -> None:
@@ -244,7 +254,8 @@ def _family(y: Array, study: Study) -> Family:
     return ("binomial" if is_binary else "gaussian") if study.family == "auto" else study.family
 
 
-def _sample(table: pl.DataFrame, study: Study, exposures: Sequence[Exposure]) -> Sample:
+def _sample(table: pl.DataFrame, study: Study, exposures: Sequence[Exposure]) -> tuple[Sample, Array]:
+    """The design, and which rows have a place in it."""
     design = study.design
     declared = np.ones(len(table), bool)
     for name in filter(None, [*design.strata_columns, design.psu]):
@@ -264,4 +275,4 @@ def _sample(table: pl.DataFrame, study: Study, exposures: Sequence[Exposure]) ->
     stratum[psu[declared]] = strata
     if design.lonely_psu == "fail" and (lonely := int((np.bincount(stratum) == 1).sum())):
         raise InputError(f"design: {lonely} of the strata have only one PSU. Merge them, or set `lonely_psu: adjust`.")
-    return Sample(psu, stratum, design.lonely_psu)
+    return Sample(psu, stratum, design.lonely_psu), declared

@@ -1,5 +1,6 @@
 """Stage IV: the report."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -15,8 +16,8 @@ from plait.risk.results import StudyResult
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_FOREST_ROWS = 60
-_NAMED_POINTS = 6
+_FOREST_ROWS = 40
+_NAMED_POINTS = 8
 
 
 def report(result: StudyResult) -> str:
@@ -33,7 +34,9 @@ def report(result: StudyResult) -> str:
             break
         drawn += rows
     effect = {"gaussian": "Change in", "binomial": "Log odds ratio of", "gamma": "Log ratio of mean"}[result.family]
-    axis = f"{effect} {study.label(study.response)}"
+    scales = {(group.standardize, group.transform) for group in study.exposures}
+    per = _per(*scales.pop()) if len(scales) == 1 else "step of the exposure (see Methods)"
+    axis = f"{effect} {_short(result, study.response)} per {per}"
     whole = set(found.filter(subpopulation=WHOLE_COHORT)["exposure"])
     forest = partial(_forest, drawn, result, axis)
     return render(
@@ -41,6 +44,10 @@ def report(result: StudyResult) -> str:
         result=result,
         study=study,
         derived={name: study.derive[name] for name in study_columns(study) if name in study.derive},
+        per=per,
+        shown=float if result.family == "gaussian" else lambda value: math.exp(min(value, 700)),
+        tested=tested["exposure"].n_unique(),
+        cohort=result.subpopulations.filter(pl.col("exposure").is_null()).rows(named=True),
         whole=whole,
         only_in_cadres=[name for name in found["exposure"].unique(maintain_order=True) if name not in whole],
         differing=set(differing),
@@ -49,8 +56,12 @@ def report(result: StudyResult) -> str:
         untested=table.filter(pl.col("p").is_null()).group_by("note").len().sort("note").rows(),
         steps=result.counts.filter(pl.col("exposure").is_null()).rows(named=True),
         volcano=drawn and chart(partial(_volcano, tested, result, axis), "Volcano plot of all tests", (9, 4.2)),
-        forest=drawn and chart(forest, "Forest plot of the leading exposures", (9, 0.8 + 0.2 * len(drawn))),
+        forest=drawn and chart(forest, "Forest plot of the leading exposures", (9, 1 + 0.2 * len(drawn))),
     )
+
+
+def _per(standardized: bool, transform: str) -> str:
+    return f"{'SD' if standardized else 'unit'} of {'the' if transform == 'none' else transform} exposure"
 
 
 def _short(result: StudyResult, exposure: str) -> str:
@@ -68,12 +79,16 @@ def _volcano(tested: pl.DataFrame, result: StudyResult, axis: str, figure: "Figu
     if len(found):
         label = f"q < {result.study.threshold:g} on or above"
         axes.axhline(found["height"][-1], color=PALETTE[5], lw=0.8, ls="--", label=label)
-    taken: list[float] = []
+    # Names stand in a column beside the plot, in the order of their points, so that none covers another.
+    level = 1.0
     for row in found.head(_NAMED_POINTS).iter_rows(named=True):
-        if all(abs(row["height"] - other) > 0.035 * found["height"][0] for other in taken):
-            taken.append(row["height"])
-            place_ = (row["estimate"], row["height"])
-            axes.annotate(_short(result, row["exposure"]), place_, (5, -3), textcoords="offset points", fontsize=8)
+        level = min(level - 0.055, row["height"] / found["height"][0])
+        name = _short(result, row["exposure"]) + f", cadre {row['subpopulation']}" * (
+            row["subpopulation"] != WHOLE_COHORT
+        )
+        line = {"arrowstyle": "-", "color": "#b8c0c8", "lw": 0.5, "relpos": (0, 0.5)}
+        point = (row["estimate"], row["height"])
+        axes.annotate(name, point, (1.01, level), textcoords="axes fraction", va="center", fontsize=8, arrowprops=line)
     axes.axvline(0, color=PALETTE[5], lw=0.5)
     axes.set(xlabel=axis, ylabel="\N{MINUS SIGN}log10 p")
     figure.legend(loc="outside upper center", ncols=3)
@@ -94,4 +109,7 @@ def _forest(rows: Sequence[dict[str, Any]], result: StudyResult, axis: str, figu
         for row, is_whole in zip(rows, whole, strict=True)
     ]
     axes.set_yticks(places, names, fontsize=8)
-    axes.set(xlabel=f"{axis}, with 95% interval", ylim=(len(rows) - 0.3, -0.7))
+    for place in places[1:]:
+        if rows[place]["exposure"] != rows[place - 1]["exposure"] and not all(whole):
+            axes.axhline(place - 0.5, color="#e7ebee", lw=0.8)
+    axes.set(xlabel=f"{axis},\nwith 95% interval", ylim=(len(rows) - 0.3, -0.7))

@@ -9,14 +9,16 @@ import msgspec
 import numpy as np
 import polars as pl
 
+from plait.domain.disclosure import SMALL_COUNT
 from plait.domain.study import WHOLE_COHORT, Family, Study
-from plait.risk.analysis import Finding, Trait
+from plait.risk.analysis import Finding, Trait, describe
 from plait.risk.cohort import Cohort
 from plait.risk.model import Models
 from plait.risk.survey import q_values
 
 _NOTABLE = 0.25  # standard deviations from the cohort's mean
 _MOST_TRAITS = 3
+_PUBLISHED_N = pl.when(~pl.col("n").is_between(1, SMALL_COUNT)).then("n")
 
 _RESULTS = {
     "exposure": pl.String, "subpopulation": pl.String, "n": pl.Int64, "estimate": pl.Float64, "se": pl.Float64,
@@ -69,15 +71,15 @@ def collect(findings: Iterable[Finding], cohort: Cohort, study: Study) -> StudyR
         }
         for found in associations
     ]
-    traits = [vars(trait) for finding in ordered for trait in finding.traits]
+    traits = [vars(t) for own in (describe(cohort, study), *(finding.traits for finding in ordered)) for t in own]
     models = [finding.model for finding in ordered if finding.model]
     sizes = np.bincount(cohort.sample.stratum)
     return StudyResult(
         study,
         cohort.family,
-        pl.DataFrame(rows, schema=_RESULTS),
+        pl.DataFrame(rows, schema=_RESULTS).with_columns(_PUBLISHED_N),
         pl.DataFrame(traits, schema=_TRAITS),
-        cohort.counts,
+        cohort.counts.with_columns(_PUBLISHED_N),
         Models(msgspec.structs.replace(study, data=""), cohort.levels, models),
         len(tests),
         len(sizes),
@@ -86,7 +88,7 @@ def collect(findings: Iterable[Finding], cohort: Cohort, study: Study) -> StudyR
     )
 
 
-def _descriptions(traits: Sequence[Trait], study: Study) -> Iterable[tuple[tuple[str, str], str]]:
+def _descriptions(traits: Sequence[Trait], study: Study) -> Iterable[tuple[tuple[str | None, str], str]]:
     """Each cadre by the controls in which it departs most from the cohort."""
     overall = {(trait.variable, trait.level): trait for trait in traits if trait.subpopulation == WHOLE_COHORT}
     for name, run in groupby(traits, key=lambda trait: trait.subpopulation):
@@ -97,14 +99,15 @@ def _descriptions(traits: Sequence[Trait], study: Study) -> Iterable[tuple[tuple
             usual = overall[trait.variable, trait.level]
             if trait.variable == study.response or trait.mean is None or usual.mean is None or not usual.sd:
                 continue
-            gap, label = (trait.mean - usual.mean) / usual.sd, study.label(trait.variable, trait.level)
+            gap, label = (trait.mean - usual.mean) / usual.sd, study.label(trait.variable)
             if trait.level is None:
                 digits = max(0, 1 - math.floor(math.log10(usual.sd)))
                 means = f"mean {trait.mean:,.{digits}f}, against {usual.mean:,.{digits}f}"
                 phrases.append((abs(gap), trait.variable, f"{'higher' if gap > 0 else 'lower'} {label} ({means})"))
             else:
                 # Between the two levels of one control, name the one that the cadre has.
-                text = f"{'more' if gap > 0 else 'less'} often {label} ({trait.mean:.0%}, against {usual.mean:.0%})"
+                often = f"{'more' if gap > 0 else 'less'} often “{study.level(trait.variable, trait.level)}”"
+                text = f"{often} for {label} ({trait.mean:.0%}, against {usual.mean:.0%})"
                 phrases.append((abs(gap) + 1e-6 * (gap > 0), trait.variable, text))
         strongest: dict[str, str] = {}
         for gap, variable, text in sorted(phrases, reverse=True):
