@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from plait.domain.conversion import conversion
 from plait.domain.rule import OTHER, Rule
 from plait.domain.variable import QUANTILES, as_number, code_text
 from plait.recode.bands import open_ended
 from plait.recode.labels import likeness, meaning
 from plait.recode.member import SUSPECT, Member, Scale
-from plait.recode.units import conversion
 
 _QUARTILES = [QUANTILES.index(share) for share in (0.25, 0.5, 0.75)]
 _SCALE_GAP = 1.8  # under the smallest common slip, pounds for kilograms
