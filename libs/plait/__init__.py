@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from plait.fusing import fuse
     from plait.fusion.pooling import pool
     from plait.project import Project
+    from plait.remote import RemoteProject
     from plait.rebuilding import rebuild
     from plait.studying import assign, sparql, study
     from plait.synthetic import demo
@@ -22,6 +23,7 @@ __all__ = [
     "InputError",
     "PlaitError",
     "Project",
+    "RemoteProject",
     "assign",
     "demo",
     "fuse",
@@ -38,6 +40,7 @@ os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 _HOMES = {
     "GraphSettings": "domain.graph_settings",
     "Project": "project",
+    "RemoteProject": "remote",
     "demo": "synthetic",
     "rebuild": "rebuilding",
     "FusionOptions": "domain.fusion",

@@ -6,11 +6,18 @@ import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 from platformdirs import user_cache_dir
 
 from plait.domain.encoding import Vectors
+
+
+class Cache(Protocol):
+    def get(self, texts: Sequence[str]) -> dict[str, Vectors]: ...
+
+    def put(self, vectors: Mapping[str, Vectors]) -> None: ...
 
 
 class EmbeddingCache:
@@ -21,12 +28,12 @@ class EmbeddingCache:
         found = {}
         with suppress(OSError, sqlite3.Error), self._open() as database:
             for text in texts:
-                if row := database.execute("SELECT vector FROM embedding WHERE key = ?", (_key(text),)).fetchone():
+                if row := database.execute("SELECT vector FROM embedding WHERE key = ?", (text_key(text),)).fetchone():
                     found[text] = np.frombuffer(row[0], dtype=np.float32)
         return found
 
     def put(self, vectors: Mapping[str, Vectors]) -> None:
-        rows = ((_key(text), vector.tobytes()) for text, vector in vectors.items())
+        rows = ((text_key(text), vector.tobytes()) for text, vector in vectors.items())
         with suppress(OSError, sqlite3.Error), self._open() as database:
             database.executemany("INSERT OR IGNORE INTO embedding VALUES (?, ?)", rows)
 
@@ -38,5 +45,5 @@ class EmbeddingCache:
             yield database
 
 
-def _key(text: str) -> bytes:
+def text_key(text: str) -> bytes:
     return hashlib.blake2b(text.encode(), digest_size=16).digest()

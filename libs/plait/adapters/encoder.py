@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from plait.adapters.embedding_cache import EmbeddingCache
+from plait.adapters.embedding_cache import Cache, EmbeddingCache
 from plait.domain.encoding import Vectors
 from plait.domain.errors import InputError
 from plait.domain.link_options import DEFAULT_ENCODER, PRESETS, TUNED
@@ -91,10 +91,13 @@ class Encoder:
         return match[1] if match else ""
 
     @cached_property
-    def _cache(self) -> EmbeddingCache:
+    def _cache(self) -> Cache:
         stat = self._weights.stat()
         identity = self._digest or f"{self._weights.resolve()} {stat.st_size} {stat.st_mtime_ns}"
-        return EmbeddingCache(hashlib.sha256(f"{identity} {_MAX_TOKENS}".encode()).hexdigest()[:16])
+        return self._cache_for(hashlib.sha256(f"{identity} {_MAX_TOKENS}".encode()).hexdigest()[:16])
+
+    def _cache_for(self, identity: str) -> Cache:
+        return EmbeddingCache(identity)
 
     def _encode(self, texts: list[str]) -> Iterator[tuple[str, Vectors]]:
         weights = self._weights

@@ -17,29 +17,29 @@ _SCRATCH = ".plait-scratch"
 
 class FolderArtifacts:
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self.folder = folder
 
     def scratch(self, suffix: str = "") -> Path:
-        folder = self._folder / _SCRATCH
-        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # these are health records
+        folder = self.folder / _SCRATCH
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # these are health records
         folder.mkdir(exist_ok=True)
         return folder / f"{uuid.uuid4().hex}{suffix}"
 
     def put(self, scratch: Path) -> str:
         with scratch.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
-        _publish(scratch, self._folder / digest)
+        _publish(scratch, self.folder / digest)
         return digest
 
     def path(self, digest: str) -> Path:
-        if not (path := self._folder / digest).exists():
+        if not (path := self.folder / digest).exists():
             raise PlaitError(f"{path} is gone. Restore the project from a backup, or link its files into a new one.")
         return path
 
     def keep_only(self, digests: Collection[str]) -> None:
         """Remove scratch files and every other artifact. The caller must be the only writer."""
-        shutil.rmtree(self._folder / _SCRATCH, ignore_errors=True)
-        for path in self._folder.glob("*"):
+        shutil.rmtree(self.folder / _SCRATCH, ignore_errors=True)
+        for path in self.folder.glob("*"):
             if _DIGEST.fullmatch(path.name) and path.name not in digests:
                 path.unlink()
 

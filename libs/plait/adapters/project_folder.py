@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Protocol
 
@@ -16,6 +16,8 @@ from plait.domain.progress import Progress
 from plait.domain.settings import Settings
 from plait.domain.state import State
 from plait.stages.artifacts import Artifacts
+
+SERVING_LOCK = ".serving"
 
 _MAX_SETTINGS_BYTES = 1 << 20
 _MAX_ALIASES = 200
@@ -58,12 +60,17 @@ class ProjectFolder:
                 try:
                     yield state
                 finally:
-                    self.artifacts.keep_only(set(self._state().artifacts()))
+                    self._tidy()
         except OSError as error:
             raise PlaitError(f"{error.filename or self.path}: {error.strerror or error}.") from None
         finally:
             if fresh and not self._database.exists():
                 shutil.rmtree(self.path, ignore_errors=True)
+
+    def _tidy(self) -> None:
+        # A server on this folder has uploads and unfinished jobs, which the record does not name yet.
+        with suppress(Timeout), FileLock(self.path / SERVING_LOCK, timeout=0):
+            self.artifacts.keep_only(set(self._state().artifacts()))
 
     def _state(self) -> State:
         return self.record.state() if self._database.exists() else State()

@@ -31,7 +31,8 @@ _result = _table("result")
 _STATE = sa.union_all(
     *(
         sa.select(sa.literal(table.name), table.c.get("number", sa.literal(0)).label("number"), table.c.body).where(
-            table.c.project == sa.bindparam("project")
+            table.c.project == sa.bindparam("project"),
+            table.c.number > sa.bindparam("after") if table is _decision else sa.true(),
         )
         for table in (_source, _decision, _result)
     )
@@ -57,16 +58,17 @@ class Record:
     def __init__(self, bind: sa.Engine | sa.Connection, project: str = "", *, migrating: bool = False) -> None:
         self._bind, self._project, self._migrating = bind, project, migrating
 
-    def state(self) -> State:
+    def state(self, known: Sequence[Decision] = ()) -> State:
+        """`known` is the start of the log, as an earlier call gave it, which need not be read again."""
         with self._transaction() as connection:
-            rows = connection.execute(_STATE, {"project": self._project}).all()
+            rows = connection.execute(_STATE, {"project": self._project, "after": len(known)}).all()
 
         def read(table: sa.Table, kind: Any) -> Any:
             bodies = ",".join(body for name, _, body in rows if name == table.name)
             return msgspec.json.decode(f"[{bodies}]", type=list[kind])
 
         sources = sorted(read(_source, Source), key=lambda source: source.name)
-        return State(sources, read(_decision, Decision), next(iter(read(_result, Result)), None))
+        return State(sources, [*known, *read(_decision, Decision)], next(iter(read(_result, Result)), None))
 
     def erase(self) -> None:
         with self._transaction() as connection:

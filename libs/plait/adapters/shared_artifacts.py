@@ -19,22 +19,32 @@ class SharedArtifacts(FolderArtifacts):
         self._files, self._root = fsspec.url_to_fs(url, use_listings_cache=False)
         self._remote = "file" not in self._files.protocol
         super().__init__(copies if self._remote else Path(self._root))
+        self._handed_out: list[Path] = []
+
+    def scratch(self, suffix: str = "") -> Path:
+        self._handed_out.append(path := super().scratch(suffix))
+        return path
+
+    def discard_scratch(self) -> None:
+        """Only this object's, since other processes have theirs in the same folder."""
+        while self._handed_out:
+            self._handed_out.pop().unlink(missing_ok=True)
 
     def put(self, scratch: Path) -> str:
         digest = super().put(scratch)
         if self._remote:
-            self._files.put_file(self._folder / digest, f"{self._root}/{digest}")
+            self._files.put_file(str(self.folder / digest), f"{self._root}/{digest}")
         return digest
 
     def has(self, digest: str) -> bool:
         return bool(self._files.isfile(f"{self._root}/{digest}"))
 
     def path(self, digest: str) -> Path:
-        path = self._folder / digest
+        path = self.folder / digest
         if not path.exists():
             if not self.has(digest):
                 raise PlaitError(f"The artifact {digest} is gone from the server's storage.")
-            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             with replacing(path) as (draft,):
                 self._files.get_file(f"{self._root}/{digest}", str(draft))
                 with draft.open("rb") as file:
@@ -55,4 +65,4 @@ class SharedArtifacts(FolderArtifacts):
     def erase(self) -> None:
         with suppress(FileNotFoundError):
             self._files.rm(self._root, recursive=True)
-        shutil.rmtree(self._folder, ignore_errors=True)
+        shutil.rmtree(self.folder, ignore_errors=True)

@@ -2,7 +2,7 @@
 
 import click
 
-from plait.cli import exchanging, exporting, fusing, harmonizing, showing, studying
+from plait.cli import exchanging, exporting, fusing, harmonizing, learning, serving, showing, studying
 from plait.cli.console import Commands
 
 
@@ -24,10 +24,13 @@ def main() -> None:
 for command in (
     *harmonizing.COMMANDS,
     *exporting.COMMANDS,
+    *learning.COMMANDS,
     exchanging.crosswalk,
     showing.show,
     showing.search,
     fusing.fuse,
     *studying.COMMANDS,
+    serving.serve,
+    serving.admin,
 ):
     main.add_command(command)

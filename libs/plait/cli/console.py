@@ -1,5 +1,6 @@
 """What commands have in common: the project option, progress, tables and errors."""
 
+import os
 import re
 import shlex
 import sys
@@ -73,22 +74,39 @@ def progress() -> Iterator[Progress]:
 
 
 def with_project(command: Callable[..., "str | None"]) -> Callable[..., None]:
-    """Adds -p, passes the command its project, and prints what it returns once progress is off the screen."""
+    """Adds -p and --server, passes the command its project, and prints what it returns once progress is gone."""
 
-    @click.option("-p", "--project", type=PATH, default=DEFAULT_PROJECT, show_default=True, help="The project folder.")
+    @click.option(
+        "-p",
+        "--project",
+        type=PATH,
+        default=DEFAULT_PROJECT,
+        show_default=True,
+        help="The project's folder, or its name on a server.",
+    )
+    @click.option(
+        "--server", envvar="PLAIT_SERVER", metavar="URL", help="A server's address. Its token goes in PLAIT_TOKEN."
+    )
     @wraps(command)
-    def run(project: Path, **options: Any) -> None:
+    def run(project: Path, server: str | None, **options: Any) -> None:
         from plait.project import Project
 
         with progress() as report:
-            text = command(Project(project, report), **options)
+            if server:
+                from plait.remote import RemoteProject
+
+                text = command(RemoteProject(server, str(project), progress=report), **options)
+            else:
+                text = command(Project(project, report), **options)
         click.echo(text)
 
     return run
 
 
 def command_line(project: "Project", words: str) -> str:
-    return f"plait {words}" + f" -p {shlex.quote(str(project.path))}" * (project.path != DEFAULT_PROJECT)
+    line = f"plait {words}" + f" -p {shlex.quote(str(project.path))}" * (project.path != DEFAULT_PROJECT)
+    server = getattr(project, "server", None)
+    return f"{line} --server {shlex.quote(server)}" if server and server != os.environ.get("PLAIT_SERVER") else line
 
 
 def count(number: int, noun: str) -> str:

@@ -4,6 +4,9 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 import msgspec
+import numpy as np
+
+from plait.domain.encoding import Vectors
 
 _Value = TypeVar("_Value")
 
@@ -27,3 +30,13 @@ def save(artifacts: Artifacts, value: Any) -> str:
 
 def load(artifacts: Artifacts, digest: str, kind: type[_Value]) -> _Value:
     return msgspec.json.decode(artifacts.path(digest).read_bytes(), type=kind)
+
+
+def save_vectors(artifacts: Artifacts, vectors: Vectors) -> str:
+    np.save(scratch := artifacts.scratch(".npy"), vectors, allow_pickle=False)
+    return artifacts.put(scratch)
+
+
+def load_vectors(artifacts: Artifacts, digest: str) -> Vectors:
+    vectors: Vectors = np.load(artifacts.path(digest), allow_pickle=False)
+    return vectors

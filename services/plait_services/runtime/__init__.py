@@ -1,0 +1,1 @@
+"""What all services stand on: settings, stores, callers, jobs, events and gRPC."""

@@ -1,0 +1,58 @@
+"""Work on Ray. Tasks get addresses and digests, and fetch their data from the artifact store."""
+
+import os
+import tempfile
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from plait.adapters.shared_artifacts import SharedArtifacts
+from plait.domain.errors import PlaitError
+from plait_services.runtime.config import Config
+
+_connecting = threading.Lock()
+
+
+def connected(config: Config) -> Any:
+    """The module `ray`, joined to the cluster."""
+    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    import ray
+
+    with _connecting:
+        if not ray.is_initialized():
+            # Workers' output may quote data, so it stays out of the service's log.
+            ray.init(config.ray_address, log_to_driver=False, configure_logging=False)
+    return ray
+
+
+def results(tasks: Sequence[Any], tick: Callable[[int], None]) -> list[Any]:
+    """The tasks' results in order. `tick` gets the number finished; if it raises, the rest are cancelled."""
+    import ray
+
+    waiting = list(tasks)
+    try:
+        while waiting:
+            tick(len(tasks) - len(waiting))
+            ended, waiting = ray.wait(waiting, num_returns=len(waiting), timeout=0.25)
+            ray.get(ended)
+        return list(ray.get(list(tasks)))
+    except ray.exceptions.RayTaskError as error:
+        if isinstance(error.cause, PlaitError):
+            raise error.cause from None  # without Ray's traceback in its message
+        raise
+    except ConnectionError:  # the head was replaced, so the next attempt must join anew
+        waiting = []
+        ray.shutdown()
+        raise
+    finally:
+        for task in waiting:
+            ray.cancel(task)
+
+
+@contextmanager
+def artifacts_at(storage: str) -> Iterator[SharedArtifacts]:
+    """For a task, which leaves no copy of the data on its worker."""
+    with tempfile.TemporaryDirectory(prefix="plait-") as copies:
+        yield SharedArtifacts(storage, Path(copies))
