@@ -26,6 +26,7 @@ from plait.domain.progress import Progress, silent
 from plait.domain.source import Source
 from plait.domain.state import LinkPlan, Result, State
 from plait.domain.summary import Exported, Summary
+from plait.domain.tuning import LEARNING_RATE, STEPS, Lessons, Schedule, Trained
 from plait.stages import ingest, listings, recipes
 from plait.stages.export import Plan, plan
 from plait.stages.harmonize import Harmonization, harmonize
@@ -120,6 +121,64 @@ class Project:
 
         return train_here(task, progress)
 
+    def _tune(self, lessons: Lessons) -> str:
+        from plait.adapters.tuning import tune
+
+        return tune(lessons, self._store.artifacts, self._progress)
+
+    def train(self, *, steps: int = STEPS, learning_rate: float = LEARNING_RATE, seed: int = 0) -> Trained:
+        """Fine-tune the encoder on decisions and sure links. If held-out concepts improve, keep it and link again."""
+        from plait.stages.tuning import try_tuning
+
+        schedule = Schedule(steps, learning_rate, seed)
+        with self._opened() as (state, result):
+            found, artifacts = self._harmonized(state), self._store.artifacts
+            trial = try_tuning(found, result.options, schedule, self._tune, self._encoder, artifacts)
+            return trial.outcome(
+                self._relink(state, state.sources, trial.options) if trial.is_better else self._summary(state)
+            )
+
+    def forget_training(self) -> Summary:
+        """Go back to the encoder as published, and link again."""
+        with self._opened() as (state, result):
+            return self._relink(state, state.sources, replace(result.options, tuned=None))
+
+    def evaluate(self, gold: Any, *, supervised: bool = False, top: int = 20, seed: int = 0) -> pl.DataFrame:
+        """Concept AUC, hard-concept AUC and acc@k up to `top`, against a sheet of concept, source and variable.
+
+        Rows with a null `concept` are the means. Decisions on a concept are withheld while it is tested.
+        `supervised` tests each half of the concepts with the other half given as decisions.
+        """
+        from plait.stages.evaluate import evaluate, read_gold
+        from plait.stages.link import link
+
+        if top < 1 or seed < 0:
+            raise InputError("--top must be at least 1, and --seed at least 0.")
+        with self._opened() as (state, result):
+            options, artifacts = result.options, self._store.artifacts
+            variables, encode = ingest.variables_of(state.sources, artifacts), options.encode(self._encoder)
+            return evaluate(
+                read_gold(_file_or_frame(gold), variables),
+                variables,
+                state.decisions,
+                options,
+                lambda known, pairs: link(
+                    variables, known, options, encode, artifacts, self._progress, top, self._train, [pairs]
+                ),
+                self._encoder(options.base_models[0]),
+                artifacts,
+                supervised=supervised,
+                top=top,
+                seed=seed,
+            )
+
+    def anchors(self) -> pl.DataFrame:
+        """The age, sex and race variables by which the method sonar cuts each source's subgroups."""
+        from plait.stages.anchors import find_anchors, listing
+
+        with self._opened() as (state, _):
+            return listing(find_anchors(self._harmonized(state).members, self._store.settings().anchors))
+
     def summary(self) -> Summary:
         with self._opened() as (state, _):
             return self._summary(state)
@@ -128,8 +187,11 @@ class Project:
         with self._opened() as (state, _):
             return listings.sources(ingest.in_order(state.sources), self._harmonized(state))
 
-    def neighbours(self, top: int = 5) -> pl.DataFrame:
-        """For each variable, its `top` best in every other source. The score is log-odds, or a cosine under `hgnn`."""
+    def neighbours(self, top: int = 5, *, within: bool = False) -> pl.DataFrame:
+        """For each variable, its `top` best in every other source, or `within` its own.
+
+        The score is log-odds, or a cosine under the methods hgnn and sonar.
+        """
         from plait.stages.link import ranked
 
         if top < 1:
@@ -137,7 +199,8 @@ class Project:
         with self._opened() as (state, result):
             variables = ingest.variables_of(state.sources, self._store.artifacts)
             encode = result.options.encode(self._encoder)
-            return ranked(variables, result, top, encode, self._store.artifacts, self._progress, self._train)
+            artifacts, decisions = self._store.artifacts, state.decisions
+            return ranked(variables, result, top, encode, artifacts, self._progress, self._train, decisions, within)
 
     def concepts(self, *, accepted: bool = False) -> pl.DataFrame:
         """The best grouping; or only what a person approved or Plait accepted by itself."""

@@ -44,11 +44,12 @@ def sources(project: "Project", output: Path | None) -> str:
 
 @show.command()
 @click.option("--top", type=click.IntRange(1), default=5, show_default=True, help="How many per other source.")
+@click.option("--within", is_flag=True, help="In its own source instead. For the method sonar.")
 @_output
 @with_project
-def neighbours(project: "Project", top: int, output: Path | None) -> str:
+def neighbours(project: "Project", top: int, within: bool, output: Path | None) -> str:
     """Each variable's best matches in every other source."""
-    return _deliver(project.neighbours(top), output, "neighbour")
+    return _deliver(project.neighbours(top, within=within), output, "neighbour")
 
 
 @show.command()

@@ -16,6 +16,7 @@ class Result:
     options: LinkOptions
     inputs: str  # a digest of all that it depends on, so that the same job is not run twice
     names: tuple[tuple[str, str, str], ...] = ()  # source, variable, and the name that its column had before
+    learned: int = 0  # how many of the project's decisions the link learned from
 
 
 @dataclass(frozen=True)
@@ -43,4 +44,4 @@ class LinkPlan:
     links: str | None = None  # artifact, if the same link was run before
 
     def result(self, links: str) -> Result:
-        return Result(links, self.options, self.inputs)
+        return Result(links, self.options, self.inputs, learned=len(self.verdicts))

@@ -13,7 +13,7 @@ from plait.matching.context import Context
 from plait.matching.retrieval import nearest_pairs, same_name_pairs, union
 from plait.matching.text_evidence import TextEvidence
 from plait.matching.value_evidence import ValueEvidence
-from plait.matching.views import Feature, Scores, View, distinct, unit
+from plait.matching.views import Feature, Rows, Scores, View, distinct, unit
 from plait.matching.wording import wordings
 
 _BLEND_WIDTH = 64
@@ -22,14 +22,20 @@ _CLEAR_LEAD = 1.5  # in log-odds
 
 class Pairs:
     def __init__(
-        self, variables: Sequence[Variable], graph: Vectors, encode: Encode, depth: int, progress: Progress = silent
+        self,
+        variables: Sequence[Variable],
+        graph: Vectors,
+        encode: Encode,
+        depth: int,
+        progress: Progress = silent,
+        also: Sequence[tuple[Rows, Rows]] = (),
     ) -> None:
         source = distinct(variable.source for variable in variables)[1]
         values = ValueEvidence(variables)
         text = TextEvidence(variables, wordings(variables), values.answers, encode)
         search = unit(np.hstack([*text.search_vectors(), *values.search_vectors()]))
         nearest = nearest_pairs(search, source, depth, progress)
-        self.a, self.b = a, b = union(len(variables), nearest, same_name_pairs(text.name_row, source))
+        self.a, self.b = a, b = union(len(variables), nearest, same_name_pairs(text.name_row, source), *also)
         del search, nearest
         self.features: dict[str, NDArray[np.float16]] = {}
         progress("Weighing evidence", 0, 2)

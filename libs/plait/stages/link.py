@@ -24,12 +24,13 @@ from plait.matching import hgnn
 from plait.matching.neighbours import neighbours
 from plait.matching.pairs import search_depth
 from plait.matching.retrieval import nearest_pairs, same_name_pairs, union
-from plait.matching.views import View, distinct
+from plait.matching.views import Rows, View, distinct
 from plait.matching.wording import plain
 from plait.stages.artifacts import Artifacts
 from plait.stages.candidates import SCHEMA, WORTH_ASKING
 from plait.stages.ingest import in_order
 from plait.stages.scoring import scored_candidates
+from plait.stages.sonar import sonar_candidates
 
 _MAX_PAIRS = 100_000_000
 
@@ -37,7 +38,8 @@ _MAX_PAIRS = 100_000_000
 def plan_link(state: State, sources: Sequence[Source], options: LinkOptions) -> LinkPlan:
     if not (ordered := in_order(sources)):
         raise InputError("A project needs at least one source. To start again, delete its folder.")
-    verdicts = state.decisions if options.method == "hgnn" else []
+    options = options.reading({source.name: source.table for source in ordered if source.table})
+    verdicts = state.decisions if options.method != "default" else []
     job = msgspec.json.encode([version("plait"), [source.variables for source in ordered], options, verdicts])
     inputs = hashlib.sha256(job).hexdigest()
     known = state.result.links if state.result and state.result.inputs == inputs else None
@@ -53,13 +55,14 @@ def link(
     progress: Progress = silent,
     depth: int = 0,
     train: hgnn.Train = hgnn.train_here,
+    also: Sequence[tuple[Rows, Rows]] = (),
 ) -> str:
     """The three steps that a cluster gives to its graph, trainer and index services.
 
-    `depth` asks for at least that many partners per variable in each other source.
+    `depth` asks for at least that many partners per variable in each other source, and `also` for these pairs' scores.
     """
     trained = [train(task, progress) for task in graphs(variables, decisions, options, encode, depth)]
-    return candidates(variables, trained, decisions, options, encode, artifacts, progress, depth)
+    return candidates(variables, trained, decisions, options, encode, artifacts, progress, depth, also)
 
 
 def graphs(
@@ -73,7 +76,7 @@ def graphs(
             f"{len(variables):,} variables in {len(sources):,} sources, at {depth} partners each, would give over "
             f"{_MAX_PAIRS:,} candidates. Link fewer sources at a time."
         )
-    if len(sources) < 2:
+    if len(sources) < 2 or options.method == "sonar":
         return []
     if options.method != "hgnn":
         return [hgnn.evidence_task(variables, encode, options.graph.seed)]
@@ -92,15 +95,18 @@ def candidates(
     artifacts: Artifacts,
     progress: Progress = silent,
     depth: int = 0,
+    also: Sequence[tuple[Rows, Rows]] = (),
 ) -> str:
     """`trained` has the vectors of each task of `graphs`."""
     depth = max(depth, search_depth(variables))
-    if not trained:
+    if options.method == "sonar":
+        links = sonar_candidates(variables, decisions, options, encode, artifacts, depth, progress, also)
+    elif not trained:
         links = pl.DataFrame(schema=SCHEMA)
     elif options.method == "hgnn":
-        links = _by_graph(variables, trained, decisions, options, depth, progress)
+        links = _by_graph(variables, trained, decisions, options, depth, progress, also)
     else:
-        links = scored_candidates(variables, trained[0], decisions, options, encode, depth, progress)
+        links = scored_candidates(variables, trained[0], decisions, options, encode, depth, progress, also)
     links.cast(pl.Schema(SCHEMA)).write_parquet(scratch := artifacts.scratch(), compression="lz4")
     return artifacts.put(scratch)
 
@@ -113,12 +119,18 @@ def ranked(
     artifacts: Artifacts,
     progress: Progress,
     train: hgnn.Train = hgnn.train_here,
+    decisions: Sequence[Decision] = (),
+    within: bool = False,
 ) -> pl.DataFrame:
     """Each variable's `top` best in every other source, by a deeper search than the stored one if need be."""
+    if within and result.options.method != "sonar":
+        raise InputError("Only the method sonar matches within a source. Run: plait link --method sonar")
     digest = result.links
     if top > search_depth(variables):
-        digest = link(variables, (), result.options, encode, artifacts, progress, top, train)
+        digest = link(variables, decisions[: result.learned], result.options, encode, artifacts, progress, top, train)
     links = pl.read_parquet(artifacts.path(digest), columns=["a", "b", "score"], glob=False)
+    source = distinct(variable.source for variable in variables)[1]
+    links = links.filter((source[links["a"].to_numpy()] == source[links["b"].to_numpy()]) == within)
     return neighbours(variables, links["a"].to_numpy(), links["b"].to_numpy(), links["score"].to_numpy(), top)
 
 
@@ -134,6 +146,7 @@ def _by_graph(
     options: LinkOptions,
     depth: int,
     progress: Progress,
+    also: Sequence[tuple[Rows, Rows]],
 ) -> pl.DataFrame:
     """The paper's method. It has no probabilities, so these only put its candidates in order."""
     rows = hgnn.open_rows(variables, _name_pairs(decisions, "same"))
@@ -142,7 +155,7 @@ def _by_graph(
     name = distinct(variable.name.casefold() for variable in variables)[1]
     ends = proposed["a"].to_numpy(), proposed["b"].to_numpy()
     found = nearest_pairs(vectors, source, depth, progress), same_name_pairs(name, source), ends
-    a, b = union(len(variables), *found)
+    a, b = union(len(variables), *found, *also)
     cosine = View(np.arange(len(variables), dtype=np.int32), vectors).dot(a, b)
     banned = hgnn.banned(variables, a, b) & options.graph.banlist
     label = distinct(plain(variable.label) for variable in variables)[1]

@@ -13,6 +13,7 @@ from plait.domain.variable import Variable
 from plait.matching.combiner import shipped_passes
 from plait.matching.context import probability
 from plait.matching.pairs import Pairs
+from plait.matching.views import Rows
 from plait.stages.candidates import WORTH_ASKING
 
 _NEAR_CERTAIN = 0.95
@@ -26,8 +27,9 @@ def scored_candidates(
     encode: Encode,
     depth: int,
     progress: Progress,
+    also: Sequence[tuple[Rows, Rows]] = (),
 ) -> pl.DataFrame:
-    pairs, passes = Pairs(variables, graph, encode, depth, progress), shipped_passes()
+    pairs, passes = Pairs(variables, graph, encode, depth, progress, also), shipped_passes()
     logit = pairs.score(passes, progress)
     chance = probability(logit)
     sure = (chance >= _NEAR_CERTAIN) & pairs.is_unrivalled(logit) & ~pairs.words_object()
