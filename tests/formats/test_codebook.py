@@ -98,3 +98,19 @@ def test_a_real_codebook_equals_the_standard_library(shared):
         (row["source"], row["variable"], row["label"].strip(), json.loads(row["levels"] or "{}")) for row in rows
     ]
     assert [(each.source, each.name, each.label, each.levels) for each in read_codebook(path)] == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Variable Name,Description,Values,Units\nsex,Sex,1=Male; 2=Female,\nwt,Weight,30-200,kg\n",
+        "Study codebook\n\nField;Label;Coding;Unit\nsex;Sex;1 - Male, 2 - Female;\nwt;Weight;;kg\n",
+        "Name,Label,Code,Value label,Unit\nsex,Sex,1,Male,\n,,2,Female,\nwt,Weight,,,kg\n",
+        "Variable,Description,Value,Label,Units\nsex,Sex,1,Male,\nsex,Sex,2,Female,\nwt,Weight,,,kg\n",
+        "VARNAME,VARDESC,UNITS,VALUES\nsex,Sex,,1=Male\n,,,2=Female\nwt,Weight,kg,\n",
+    ],
+    ids=lambda text: text[:30],
+)
+def test_codebooks_with_their_own_headers(codebook, text):
+    expected = [Variable("", "sex", "Sex", {"1": "Male", "2": "Female"}), Variable("", "wt", "Weight", unit="kg")]
+    assert codebook(text) == expected

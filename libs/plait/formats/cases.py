@@ -41,7 +41,9 @@ def reports_in(folder: Path) -> list[Path]:
 def json_table(path: Path, where: str) -> pl.DataFrame:
     """A list of objects, an object a line, an object around one such list, or an object of cases by their id."""
     check_size(path, where)
-    columns = _columns(_json_cases("".join(text_lines(path, where)), where), where)
+    documents = _documents("".join(text_lines(path, where)), where)
+    records = documents if path.suffix.lower() in (".jsonl", ".ndjson") else _records(documents)
+    columns = _columns(_json_cases(records, where), where)
     names = {".".join(key): values for key, values in columns.items()}
     if len(names) < len(columns):
         raise InputError(f"{where}: a key with a dot in it and a nested key would be one column. Rename one.")
@@ -51,8 +53,8 @@ def json_table(path: Path, where: str) -> pl.DataFrame:
         raise InputError(f"{where}: holds half a Unicode character, or a number too large to store.") from None
 
 
-def _json_cases(text: str, where: str) -> Iterator[_Case]:
-    for number, record in enumerate(_records(_documents(text, where)), 1):
+def _json_cases(records: list[Any], where: str) -> Iterator[_Case]:
+    for number, record in enumerate(records, 1):
         if not isinstance(record, dict):
             raise InputError(f"{where}, case {number}: is not an object with named fields.")
         case: _Case = defaultdict(list)

@@ -95,7 +95,9 @@ def text_lines(path: Path, where: str) -> Iterator[str]:
         with path.open(encoding="utf-8-sig", newline="") as stream:
             yield from stream
     except UnicodeDecodeError:
-        raise _not_utf8(where) from None
+        with path.open(encoding="utf-8", errors="surrogateescape") as stream:
+            line = next(number for number, text in enumerate(stream, 1) if re.search("[\udc80-\udcff]", text))
+        raise _not_utf8(f"{where}, line {line}") from None
 
 
 def _not_utf8(where: str) -> InputError:

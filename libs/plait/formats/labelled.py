@@ -116,7 +116,7 @@ def _value_labels(levels: Mapping[str, str], dtype: pl.DataType, package: Packag
     numbers = {number: label for code, label in labels.items() if (number := as_number(code)) is not None}
     if not dtype.is_numeric():
         return {}
-    if package is SPSS:
+    if package is SPSS and dtype.is_float():
         return numbers
     return {int(number): label for number, label in numbers.items() if number.is_integer() and abs(number) <= 2e9}
 

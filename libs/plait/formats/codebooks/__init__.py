@@ -1,4 +1,4 @@
-"""Codebooks in any format, recognised by their content."""
+"""Codebooks in any format, recognised by their suffix or else their content."""
 
 import re
 from pathlib import Path
@@ -22,6 +22,7 @@ _PROGRAMS = (
     (spss.SYNTAX, spss.read_syntax),
     (sas.PROGRAM, sas.read_program),
 )
+_BY_SUFFIX = {".sas": sas.read_program, ".sps": spss.read_syntax, ".do": stata.read_do_file}
 
 
 def open_codebook(source: Any) -> Codebook:
@@ -50,6 +51,8 @@ def _read_text(path: Path, where: str) -> Codebook | None:
         if plain.stat().st_size > _MAX_PROGRAM:
             raise InputError(f"{where}: is over {_MAX_PROGRAM >> 20} MB, which is the limit for a codebook.")
         text = "\n".join(line.rstrip("\r\n\x1a") for line in text_lines(plain, where))
+    if suffix in _BY_SUFFIX:
+        return _BY_SUFFIX[suffix](text, where)
     for mark, read in _PROGRAMS:
         if mark.search(text):
             return read(text, where)

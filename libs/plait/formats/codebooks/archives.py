@@ -111,8 +111,12 @@ def _dbgap(root: Element, where: str) -> Codebook:
         if re.search(r"\.c\d+$", var.get("id", "")):  # the same variable again, for one consent group
             continue
         name, coding = var.get("var_name") or text_of(var.find("name")), Coding()
+        description = text_of(var.find("description"))
         for value in (*var.iterfind("value"), *var.iterfind("total/stats/enum")):
             label = text_of(value)
+            # Early dictionaries copy the label of consent group 0 onto the code 0 of other variables.
+            if label.startswith("No Research Use Permitted") and "consent" not in f"{name} {description}".lower():
+                continue
             if (code := value.get("code", "").strip()) or (label and number_in(label) is None):
                 coding.add(code or label, label, f"{where}: the variable {name}")
         stat = var.find("total/stats/stat")
@@ -120,7 +124,7 @@ def _dbgap(root: Element, where: str) -> Codebook:
         variable = Variable(
             "",
             name,
-            text_of(var.find("description")),
+            description,
             coding.levels,
             unit=var.get("units") or text_of(var.find("unit")),
             statistics=_statistics(figures) if figures.get("mean") else None,

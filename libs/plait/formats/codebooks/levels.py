@@ -68,7 +68,7 @@ def _text_pairs(text: str) -> list[tuple[str, str]]:
     text = text.strip(";| \r\n")
     for code, within, between in _PAIR_STYLES:
         if re.match(code + within, text):
-            parts = re.split(rf"{between}\s*(?={code}{within})", text)
+            parts = re.split(rf"{between}\s{{0,200}}+(?={code}{within})", text)
             if within.endswith("="):
                 parts = _LOOSE_PAIRS.split(text) if len(parts) == 1 else parts
                 return [(left, right) for left, _, right in (part.partition("=") for part in parts)]

@@ -14,6 +14,7 @@ NUMBER = r"(?:\d{1,15}(?:\.\d*)?|\.\d+)"
 WHOLE = r"\d{1,9}"
 STRING = r"""(?:'(?:[^']|'')*+'|"(?:[^"]|"")*+")"""
 SEVERAL_LINES = "a case takes several lines, or there are several kinds of record"
+_MAX_LISTED, _MAX_LABELS = 1_000_000, 5_000_000  # a few characters, such as `a1 to a99999`, stand for many
 
 
 def unquoted(string: str) -> str:
@@ -50,13 +51,28 @@ class Program:
         self.book, self.where = Codebook(partial=True), where
         self.variables: dict[str, Variable] = {}
         self._placed: dict[str, Field] = {}
+        self._order: list[str] = []
+        self._position: dict[str, int] = {}
+        self._listed = self._labels = 0
 
     def declare(self, name: str) -> Variable:
         if len(self.variables) > MAX_COLUMNS:
             raise InputError(f"{self.where}: has over {MAX_COLUMNS:,} variables, which is the limit.")
-        return self.variables.setdefault(name.casefold(), Variable("", name))
+        if (key := name.casefold()) not in self.variables:
+            self.variables[key], self._position[key] = Variable("", name), len(self._order)
+            self._order.append(name)
+        return self.variables[key]
+
+    def counted(self, names: list[str]) -> list[str]:
+        self._listed += len(names)
+        if self._listed > _MAX_LISTED:
+            raise InputError(f"{self.where}: its lists name over {_MAX_LISTED:,} variables, which is the limit.")
+        return names
 
     def update(self, variable: Variable) -> None:
+        self._labels += len(variable.levels) + len(variable.missing)
+        if self._labels > _MAX_LABELS:
+            raise InputError(f"{self.where}: gives over {_MAX_LABELS:,} value labels, which is the limit.")
         self.variables[variable.name.casefold()] = variable
 
     def label(self, name: str, label: str) -> None:
@@ -72,15 +88,13 @@ class Program:
 
     def between(self, first: str, last: str, numbered: bool) -> list[str] | None:
         """The names from q1 to q5 by their number, or from one variable to another in the order declared."""
-        if not numbered:
-            order = list(self.variables)
-            if first.casefold() in order and last.casefold() in order:
-                keys = order[order.index(first.casefold()) : order.index(last.casefold()) + 1]
-                return [self.variables[key].name for key in keys]
+        start, end = (self._position.get(name.casefold()) for name in (first, last))
+        if not numbered and start is not None and end is not None:
+            return self.counted(self._order[start : end + 1])
         a, b = (re.fullmatch(r"(.*?)(\d{1,5})", name) for name in (first, last))
         if not a or not b or a[1].casefold() != b[1].casefold():
             return None
-        return [a[1] + str(number).zfill(len(a[2])) for number in range(int(a[2]), int(b[2]) + 1)]
+        return self.counted([a[1] + str(number).zfill(len(a[2])) for number in range(int(a[2]), int(b[2]) + 1)])
 
     def finished(self) -> Codebook:
         tables = {"": list(self.variables.values())} if self.variables else {}

@@ -55,7 +55,7 @@ def read_redcap(sheet: pl.DataFrame, columns: dict[str, str], where: str) -> Ite
 
 def _choices(text: str, place: str) -> dict[str, str]:
     coding = Coding()
-    for choice in re.split(r"(?:\||\\n|\n)(?=\s*[-.\w]+\s*,)", text.strip("| \n")):
+    for choice in re.split(r"(?:\||\\n|\n)(?=\s{0,200}+[-.\w]+\s*,)", text.strip("| \n")):
         code, comma, label = choice.partition(",")
         if not comma:
             raise InputError(f"{place}: the choices are not pairs like 1, Yes | 2, No.")

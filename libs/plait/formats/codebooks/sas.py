@@ -8,7 +8,7 @@ from plait.formats.codebooks.model import HIGHEST, LOWEST, Codebook, Coding, Fie
 from plait.formats.codebooks.program import NAME, NUMBER, SEVERAL_LINES, STRING, WHOLE, Program, Statement, unquoted
 
 PROGRAM = re.compile(
-    r"(?:^|;)[ \t]*(?:proc\s+format\b|input\s+(?:@|\w+[\s$]+\d)|(?:label|attrib\s+\w+)\s+\w+\s*="
+    r"(?:^|;)[ \t]*(?:proc\s+format\b|input\s+(?:[@(]|\w+[\s$]+\d)|(?:label|attrib\s+\w+)\s+\w+\s*="
     r"|value\s+\$?\w+\s+[^=;\t]{1,40}=|format\s+[\w\s-]{1,200}\s\$?\w+\.)",
     re.I | re.M,
 )

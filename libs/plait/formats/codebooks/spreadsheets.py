@@ -124,12 +124,11 @@ def _roles(sheet: pl.DataFrame, columns: dict[str, str], title: str) -> dict[str
         take("level")
     if "code" in roles and "level" not in roles:
         # The label of a level changes from one row of a variable to the next; the variable's does not.
-        spread = {
-            key: sheet.filter(pl.col(free[key]) != "").select(roles["variable"], free[key]).n_unique()
-            for key in _ROLES["label"]
-            if key in free
-        }
-        if spread and (opal or max(spread.values()) > names.filter(names != "").n_unique()):
+        owner = [roles[role] for role in ("source", "table", "variable") if role in roles]
+        filled = sheet.with_columns(pl.col(owner).replace("", None).forward_fill())
+        stated = {key: filled.filter(pl.col(free[key]) != "") for key in _ROLES["label"] if key in free}
+        spread = {key: own.n_unique([*owner, free[key]]) - own.n_unique(owner) for key, own in stated.items()}
+        if spread and (opal or max(spread.values())):
             take("level", [max(spread, key=spread.__getitem__)])
     for role in _ROLES.keys() - roles.keys() - {"source", "table", "level", "code", "question"}:
         take(role)
@@ -251,11 +250,11 @@ def _layout(rows: list[_Row], where: str) -> list[Field]:
 
 
 def _typed_by_codes(book: Codebook) -> list[Field]:
-    """Where the layout gives no type, the codes 1 and 2 show that 01 in the data is a number."""
+    """Where the layout gives no type, a unit or the codes 1 and 2 show that 01 in the data is a number."""
     numeric = {
         variable.name
         for variable in (book.variables if book.layout else ())
-        if variable.levels
+        if (variable.levels or variable.unit)
         and all(number_in(code) is not None and numeric_code(code) == code for code in variable.levels)
     }
     return [replace(f, numeric=True) if f.numeric is None and f.name in numeric else f for f in book.layout]

@@ -68,7 +68,7 @@ def _names(command: Statement, program: Program, new: bool = False) -> list[str]
     names = []
     while found := command.take(rf"({_NAME})(?:\s+to\s+({_NAME}))?\s*,?"):
         if found[1].lower() == "all":
-            names += [variable.name for variable in program.variables.values()]
+            names += program.counted([variable.name for variable in program.variables.values()])
             continue
         listed = program.between(found[1], found[2], numbered=new) if found[2] else [found[1]]
         names += listed or command.refuse(f"this file does not list the variables from {found[1]} to {found[2]}")

@@ -10,11 +10,11 @@ from plait.formats.codebooks.program import NAME, SEVERAL_LINES, WHOLE, Program,
 _PREFIX = r"(?:(?:qui\w*|cap\w*|noi\w*)[: ]+)*"
 _LABEL = r"la(?:b|be|bel)? +"
 DESCRIBE = re.compile(r"^ *(?:variable )?name +type +format +label +(variable label)", re.I | re.M)
-DICTIONARY = re.compile(r'^[ \t]*(infile |infix )?[ \t]*dictionary(?:\s+using\s+"?([^{"\n]+)"?)?\s*\{', re.M)
+DICTIONARY = re.compile(r'^[ \t]*+(infile |infix )?[ \t]*+dictionary(?:\s+using\s+"?([^{"\n]+)"?)?\s*\{', re.M)
 DO_FILE = re.compile(rf"^[ \t]*{_PREFIX}(?:{_LABEL}(?:var|de|val)[a-z]*\s+\w+\s+[^=\s]|infix\s)", re.M)
 
 _TYPE = r"(byte|int|long|float|double|str[\dL]*)\s+"
-_STRING = r'`"(.*?)"\'|"([^"\n]*)"'
+_STRING = r'`"((?:(?!`").)*?)"\'|"([^"\n]*)"'
 _COMMENT = re.compile(rf"{_STRING}|(/\*[\s\S]*?(?:\*/|\Z)|(?<!\S)///.*\n?)|(?<!\S)//.*|^[ \t]*\*.*", re.M)
 _JOINED = "\v"  # stands for a line end within a command, so that lines can still be counted
 
