@@ -50,7 +50,7 @@ def test_values_and_labels(tmp_path, name, read):
 @pytest.mark.parametrize(("name", "read"), [("a.dta", pd.read_stata), ("a.sav", pd.read_spss)])
 def test_a_label_among_fractions(tmp_path, name, read):
     age = Variable("", "age", "Age", {"85": "85 or older", "0.5": "Infant"})
-    table_writer(tmp_path / name)(pl.LazyFrame({"age": [85, 20.5]}), tmp_path / name, [age])
+    table_writer(tmp_path / name)(pl.LazyFrame({"age": [85.0, 20.5]}), tmp_path / name, [age])
     assert read(tmp_path / name)["age"].to_list() == ["85 or older", 20.5]
 
 
