@@ -13,6 +13,7 @@ from plait.adapters.folder import replacing
 from plait.domain.errors import InputError
 from plait.domain.fusion import FusionOptions
 from plait.domain.progress import Progress, silent
+from plait.domain.spelling import aliases
 from plait.domain.variable import code_text
 from plait.formats.files import format_of
 from plait.fusion import coding, selection
@@ -58,9 +59,11 @@ def fuse(
         raise InputError(f"{clashes[0]} is an input. Write the result to another file.")
 
     progress("Reading", 0, 1)
-    (rows, a), (donor_rows, b) = (
-        _read(given, role, options, project) for given, role in ((recipient, "recipient"), (donor, "donor"))
-    )
+    both = (*options.on, *options.classes, options.weight)
+    donor_rows, b = _read(donor, "donor", (*both, *options.take), options, project)
+    offered = [name for name in b.frame.columns if name not in options.take] * (not options.on)
+    own = (*options.give, *options.versus, options.recipient_weight)
+    rows, a = _read(recipient, "recipient", (*both, *own, *offered), options, project)
     shared_weight = options.weight if options.weight in a.frame.columns else ""
     a, b = replace(a, weight=options.recipient_weight or shared_weight), replace(b, weight=options.weight)
     for name in options.versus:
@@ -107,7 +110,7 @@ def fusion_files(output: str | os.PathLike[str], options: FusionOptions, *, repo
 def gower(a: Any, b: Any, on: Sequence[str], **settings: Any) -> Floats:
     """Gower's distance from each row of `a` to each of `b`. `settings` are categorical, ordinal and importance."""
     options = FusionOptions(take=("",), on=tuple(on), method="nearest", **settings)
-    tables = _read(a, "first table", options, None)[1], _read(b, "second table", options, None)[1]
+    tables = _read(a, "first table", on, options, None)[1], _read(b, "second table", on, options, None)[1]
     if tables[0].frame.height * tables[1].frame.height > _MOST_DISTANCES:
         raise InputError(f"That is over {_MOST_DISTANCES:,} distances. `fuse` finds the nearest without them all.")
     return gower_matrix(*coding.common(*tables, options.on, options), options.importance)
@@ -117,26 +120,24 @@ def _reversed(options: FusionOptions) -> FusionOptions:
     return replace(options, take=options.give, give=options.take, versus=())
 
 
-def _read(given: Any, role: str, options: FusionOptions, project: Sources | None) -> tuple[pl.DataFrame, Table]:
-    """The rows as they are, and as they are analysed."""
+def _read(
+    given: Any, role: str, needed: Sequence[str], options: FusionOptions, project: Sources | None
+) -> tuple[pl.DataFrame, Table]:
+    """The rows as they are, and as they are analysed: there, the `needed` columns are in the letter case asked for."""
     is_named = isinstance(given, str | os.PathLike)
     name = str(given) if is_named else f"the {role}"
-    if project:
-        rows = clean = project.table(sources=[name])
-    else:
-        named = {*options.on, *options.take, *options.give, *options.classes, *options.versus}
-        named |= {options.weight, options.recipient_weight}
-        rows = given if isinstance(given, pl.DataFrame) else load_table(given)
-        used = [column for column in rows.columns if column in named or not options.on]
-        if isinstance(given, pl.DataFrame):
-            clean = _without_missing_codes(given, used)
-        elif is_named and format_of(Path(given)) not in ("text", "parquet", "excel"):
-            clean = load_table(given, used)  # SPSS, Stata and SAS files declare their own
-        else:
-            clean = _without_missing_codes(rows, used)
+    given = project.table(sources=[name]) if project else given
+    rows = given if isinstance(given, pl.DataFrame) else load_table(given)
     if not rows.height:
         raise InputError(f"{name}: has no rows.")
-    return rows, Table(name, clean)
+    clean = rows.rename(aliases(rows.columns, needed))
+    named = {*needed, *options.take, *options.give}
+    used = [column for column in clean.columns if column in named or not options.on]
+    if project:
+        return rows, Table(name, clean)
+    if is_named and format_of(Path(given)) not in ("text", "parquet", "excel"):
+        return rows, Table(name, load_table(given, used))  # SPSS, Stata and SAS files declare their own missing codes
+    return rows, Table(name, _without_missing_codes(clean, used))
 
 
 def _without_missing_codes(frame: pl.DataFrame, used: list[str]) -> pl.DataFrame:

@@ -5,6 +5,7 @@ import hashlib
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from plait import formats
 from plait.adapters.folder import replacing
 from plait.domain.errors import InputError
 from plait.domain.progress import Progress, silent
+from plait.domain.spelling import aliases
 from plait.domain.study import Study
 from plait.risk import cartridges, reading
 from plait.risk.analysis import Batch, Finding, analyse, batches
@@ -74,12 +76,14 @@ def study(
         _earlier(store)
 
     progress("Preparing the cohort", 0, 1)
-    table, variables = load_labelled(data, study_columns(settings))
+    table, variables = load_labelled(data, _stored(settings, study_columns(settings)))
     if codebook is None and source:
         beside = source.with_name(f"{formats.table_name(source)}.dictionary.csv")
         codebook = beside if beside.is_file() else None
     if codebook is not None:
-        variables += formats.read_codebook(Path(codebook) if isinstance(codebook, str) else codebook)
+        listed = formats.read_codebook(Path(codebook) if isinstance(codebook, str) else codebook)
+        names = aliases([variable.name for variable in listed], table.columns)
+        variables += [replace(variable, name=names.get(variable.name, variable.name)) for variable in listed]
     settings = described(settings, table.columns, variables)
     try:
         cohort = prepare(table, settings)
@@ -98,7 +102,7 @@ def study(
         progress("Writing the report", 0, 1)
         _write(result, Path(out), source)
     if store:
-        used = table[sorted(set(study_columns(settings)) - set(settings.derive))]
+        used = table[sorted(_stored(settings, study_columns(settings)))]
         _accumulate(store, cartridges.outputs(result, hashlib.sha256(used.write_csv().encode()).hexdigest()))
     return result
 
@@ -114,7 +118,7 @@ def assign(models: File | StudyResult, data: Any, keep: Sequence[str] = ()) -> p
     if not split:
         raise InputError("The study found no exposure with more than one cadre, so there is nothing to assign.")
     gates = {f.column: None for model in split for f, d in zip(model.features, model.d, strict=True) if d}
-    table = load_table(data, columns := needed(stored.study, gates))
+    table = load_table(data, _stored(stored.study, columns := needed(stored.study, gates)))
     if absent := [name for name in keep if name not in table.schema]:
         raise InputError(f"The data have no column {absent[0]!r} to keep.")
     known = derived(table, stored.study, columns)
@@ -133,6 +137,10 @@ def sparql(graph: File, query: str) -> pl.DataFrame:
     from plait.risk.graph import query as answer
 
     return answer(_text(Path(graph, _GRAPH) if Path(graph).is_dir() else Path(graph)), query)
+
+
+def _stored(settings: Study, columns: Sequence[str]) -> list[str]:
+    return [name for name in columns if name not in settings.derive]
 
 
 def _settings(plan: object, files: Sequence[Path]) -> Study:

@@ -40,7 +40,7 @@ def test_the_command_writes_both_directions_and_a_report(saved, files):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        ("--on AGE --take z -o f.csv", "a.csv: has no column AGE. It has: age."),
+        ("--on aeg --take z -o f.csv", "a.csv: has no column aeg. It has: age, sex"),
         ("--on age --take z -o b.csv", "b.csv is an input"),
         ("--on age --take z -o f.docx", "cannot write this format"),
         ("--on age --take z --max-uses 2", "max_uses has no effect on draws"),
@@ -68,6 +68,7 @@ def test_bad_input_ends_with_one_message_and_writes_nothing(saved, words, messag
         ({"sex": pl.col("sex").str.head(1)}, {}, {"on": "sex"}, "share no category"),
         ({"sex": ROW % 2}, {}, {"on": "sex"}, "Int64 in one and String in the other"),
         ({"age": pl.col("age") / ROW}, {}, {}, "age, row 1: is infinite"),
+        ({}, {"z": pl.when(ROW == 8).then(pl.lit("<5")).otherwise("z")}, {}, "z, row 9: is text among numbers"),
         ({}, {}, {"weight": "noise"}, "none negative"),
         ({"z": 1.0}, {}, {}, "has every value already"),
         ({"z_draw2": 1.0}, {}, {}, "z_draw2 is a name that the result needs"),
@@ -103,6 +104,24 @@ def test_missing_codes_enter_no_mean_and_stay_in_the_recipients_columns(tmp_path
     (tmp_path / "b.csv").write_text("x,z\n1,10\n1,Don't know\n3,30\n")
     table = plait.fuse(tmp_path / "a.csv", tmp_path / "b.csv", on="x", take="z", method="hotdeck").table
     assert table.drop("z_imputed").rows() == [("007", "1", 10), ("008", "Refused", 20), ("009", "3", 30)]
+
+
+@pytest.mark.parametrize("on", [["age", "sex"], []])
+def test_letter_case_changes_nothing(files, on):
+    a, b = files
+    typed = a.with_columns(
+        sex=pl.when(ROW % 3 == 0).then(pl.col("sex") + ".").otherwise(pl.col("sex").str.to_titlecase())
+    )
+    expected, found = (plait.fuse(own, b, on=on, take="z", method="hotdeck") for own in (a, typed.rename(str.upper)))
+    assert found.table.columns[:2] == ["AGE", "SEX"]
+    assert found.table["z"].equals(expected.table["z"])
+
+
+def test_case_still_counts_in_short_codes_and_an_unmatched_category_is_noted():
+    b = pl.DataFrame({"genotype": ["AA", "Aa"], "z": [1, 2]})
+    fused = plait.fuse(pl.DataFrame({"genotype": ["Aa", "AA", "aa"]}), b, on="genotype", take="z", method="hotdeck")
+    assert fused.table["z"].to_list() == [2, 1, 1.5]
+    assert "a category of genotype that no donor has" in fused.summary.notes[0]
 
 
 def test_files_that_differ_are_flagged(files):

@@ -1,3 +1,4 @@
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -69,7 +70,8 @@ def test_same_rows_tests_every_row(survey, plan):
 
 def test_the_split_into_batches_changes_nothing(survey, plan, result):
     def backwards(function, batches):
-        return [function(batch) for batch in batches][::-1]
+        calls = pickle.loads(pickle.dumps([(function, batch) for batch in batches]))  # as a cluster sends them
+        return [pickle.loads(pickle.dumps(work(batch))) for work, batch in calls][::-1]
 
     apart = plait.study(plan, data=survey, map=backwards, batch_size=1)
     assert_frame_equal(apart.results, result.results, check_exact=True)

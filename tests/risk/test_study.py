@@ -218,6 +218,34 @@ def test_without_a_design_it_is_least_squares_with_robust_errors(survey):
     assert plait.study(plan, data=table).results["n", "estimate", "se"].row(0) == pytest.approx(expected)
 
 
+def test_a_table_as_typed_gives_the_clean_result_or_names_the_row(survey, quick):
+    row, plan = pl.int_range(pl.len()), quick | {"response": "ill"}
+    clean = survey.with_columns(pl.col("sex").replace({"F": "female", "M": "male"}))
+    typed = clean.with_columns(
+        sex=pl.when(row % 5 == 0).then(pl.col("sex").str.to_uppercase()).otherwise("sex"),
+        ill=pl.col("ill").cast(pl.String).str.to_uppercase(),
+    )
+    assert plait.study(plan, data=typed.rename(str.upper)).results.equals(plait.study(plan, data=clean).results)
+    with pytest.raises(InputError, match="inert has text among its numbers, first in row 4"):
+        plait.study(plan, data=clean.with_columns(inert=pl.when(row == 3).then(pl.lit("<LOD")).otherwise("inert")))
+
+
+def test_an_export_brings_its_design_labels_and_missing_codes(survey, quick, tmp_path):
+    table = survey.with_columns(sex=pl.when(pl.col("bmi") > 35).then(9).otherwise(1 + (pl.col("sex") == "F")))
+    table.rename({name: f"pooled_{name}" for name in quick["design"].values()}).write_parquet(tmp_path / "t.parquet")
+    (tmp_path / "t.dictionary.csv").write_text("variable,label,levels\ny,Pressure,\nsex,Sex,1=Man|2=Woman|9=Refused\n")
+    found = plait.study(quick | {"design": {}}, tmp_path, data=tmp_path / "t.parquet").results
+    assert found.equals(plait.study(quick | {"include": ["sex < 9"]}, data=table).results)
+    assert all(words in (tmp_path / "report.html").read_text() for words in ("Risk factors for Pressure", "Woman"))
+
+
+def test_small_counts_are_left_blank(survey, quick):
+    few = survey.with_columns(inert=pl.when(pl.int_range(pl.len()) < 7).then("inert"))
+    result = plait.study(quick, data=few)
+    assert result.results["n"].to_list() == [len(survey), None]
+    assert result.counts.filter(exposure="inert")["n"].to_list() == [None, None]
+
+
 def test_inputs_are_never_overwritten(folder):
     with pytest.raises(InputError, match="would be overwritten"):
         plait.study(folder / "out/cartridges.trig", folder / "out")

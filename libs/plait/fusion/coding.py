@@ -9,6 +9,7 @@ import polars as pl
 from plait.domain.disclosure import count_text
 from plait.domain.errors import InputError
 from plait.domain.fusion import FusionOptions
+from plait.domain.spelling import one_spelling, stray_text
 from plait.fusion.task import Coded, Floats, Rows, Side, Task
 
 MOST_LEVELS = 100  # of a matching variable; each is a dimension
@@ -24,13 +25,21 @@ class Table:
 
     def column(self, name: str) -> pl.Series:
         if name not in self.frame.columns:
-            alike = [column for column in self.frame.columns if column.casefold() == name.casefold()]
-            shown = ", ".join(alike or self.frame.columns[:40]) + ", ..." * (not alike and self.frame.width > 40)
+            shown = ", ".join(self.frame.columns[:40]) + ", ..." * (self.frame.width > 40)
             raise InputError(f"{self.name}: has no column {name}. It has: {shown}.")
         column = self.frame[name]
         if column.dtype.is_float() and (infinite := column.is_infinite()).any():
             raise InputError(f"{self.name}, column {name}, row {infinite.arg_true()[0] + 1:,}: is infinite.")
         return column
+
+    def variable(self, name: str, categorical: Collection[str]) -> pl.Series:
+        """A column to model. One stray word would make each of its numbers a category."""
+        if name not in categorical and (row := stray_text(self.column(name))):
+            raise InputError(
+                f"{self.name}, column {name}, row {row:,}: is text among numbers. Correct it, or name the column in "
+                "--categorical."
+            )
+        return self.column(name)
 
     def weights(self) -> Floats:
         """Zero where missing, as surveys leave the weight empty outside a subsample."""
@@ -57,6 +66,8 @@ def code(columns: Sequence[pl.Series], categorical: bool) -> tuple[list[Floats],
         return [each.cast(pl.Float64).to_numpy() for each in timed], []
     if len({each.dtype for each in columns}) > 1:
         columns = [_as_text(each) for each in columns]
+    if len(columns) > 1 and columns[0].dtype == pl.String:
+        columns = one_spelling(columns)
     levels = pl.concat([each.drop_nulls().unique() for each in columns]).unique().sort()
     numbers = pl.int_range(len(levels), eager=True)
     coded = [each.replace_strict(levels, numbers, default=None, return_dtype=pl.Float64) for each in columns]
@@ -69,7 +80,7 @@ def _as_text(column: pl.Series) -> pl.Series:
 
 
 def own(table: Table, names: Sequence[str], categorical: Collection[str]) -> Coded:
-    coded = [code([table.column(name)], name in categorical) for name in names]
+    coded = [code([table.variable(name, categorical)], name in categorical) for name in names]
     return Coded(tuple(names), tuple(len(levels) for _, levels in coded), _beside([v[0] for v, _ in coded], table))
 
 
@@ -87,7 +98,7 @@ def _beside(columns: list[Floats], table: Table) -> Floats:
 
 
 def _common(recipient: Table, donor: Table, name: str, options: FusionOptions) -> tuple[list[Floats], int]:
-    columns = [recipient.column(name), donor.column(name)]
+    columns = [table.variable(name, options.categorical) for table in (recipient, donor)]
     for table, column in zip((recipient, donor), columns, strict=True):
         if column.null_count() == len(column):
             raise InputError(f"{table.name}, column {name}: has no values, so nothing can be matched on it.")
@@ -137,6 +148,9 @@ def task_of(recipient: Table, donor: Table, options: FusionOptions) -> tuple[Tas
         notes.append(f"{count_text(len(able) - len(rows))} donors were left out, as a donor needs all of: {needs}.")
     if partial := int((~xr.complete()).sum()):
         notes.append(f"{count_text(partial)} recipients lack a matching value and were matched on those they have.")
+    for name, levels, own_x, donor_x in zip(xr.names, xr.levels, xr.values.T, task.donor.x.values.T, strict=True):
+        if levels and (unseen := int((~np.isin(own_x, np.unique(donor_x)) & ~np.isnan(own_x)).sum())):
+            notes.append(f"{count_text(unseen)} recipients have a category of {name} that no donor has.")
     return task, notes
 
 

@@ -9,6 +9,7 @@ import polars as pl
 
 from plait.domain.errors import InputError
 from plait.domain.formula import parse
+from plait.domain.spelling import stray_text
 from plait.domain.study import Controls, Exposures, Family, Study
 from plait.domain.variable import NUMBER, as_number, code_text
 from plait.risk.model import Feature
@@ -193,6 +194,11 @@ def _check_roles(study: Study) -> None:
 
 
 def _numbers(column: pl.Series) -> Array:
+    if row := stray_text(column):
+        raise InputError(
+            f"The column {column.name} has text among its numbers, first in row {row:,}. Correct it, or list it "
+            "under `variables` if it is a missing code."
+        )
     if not (column.dtype.is_numeric() or column.dtype == pl.Boolean or column.null_count() == len(column)):
         raise InputError(
             f"The column {column.name} does not hold numbers. List it under categorical controls, or derive a "

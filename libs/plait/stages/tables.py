@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,12 +13,12 @@ from threadpoolctl import ThreadpoolController
 
 from plait import formats
 from plait.domain.rule import OTHER, Rule
+from plait.domain.spelling import aliases, one_spelling
 from plait.domain.variable import Variable
 from plait.matching.profiling import profile
 from plait.recode.expressions import harmonized
 from plait.recode.member import Member
 
-_TRUTHS = {"true", "false", None}
 _thread_pools = cache(ThreadpoolController)  # finding them takes milliseconds
 
 
@@ -28,7 +29,10 @@ def one_blas_thread() -> Any:
 
 
 def load_table(given: Any, analysed: Sequence[str] = ()) -> pl.DataFrame:
-    """In the `analysed` columns that it has, missing codes become null, so that they never enter a mean."""
+    """In the `analysed` columns that it has, missing codes become null, so that they never enter a mean.
+
+    Those columns are found in any letter case, and each of their categories gets one spelling.
+    """
     return load_labelled(given, analysed)[0]
 
 
@@ -39,6 +43,8 @@ def load_labelled(given: Any, analysed: Sequence[str]) -> tuple[pl.DataFrame, li
         is_file = isinstance(given, str | os.PathLike)
         variables = formats.read_table(Path(given), parquet) if is_file else formats.store_frame(given, parquet)
         table = pl.read_parquet(parquet, glob=False)
+    names = aliases(table.columns, analysed)
+    table, variables = table.rename(names), [replace(v, name=names.get(v.name, v.name)) for v in variables]
     # A bare column of numbers declares nothing.
     coded = [
         v
@@ -52,6 +58,8 @@ def load_labelled(given: Any, analysed: Sequence[str]) -> tuple[pl.DataFrame, li
         )
         rules = [*Member(variable).missing_rules(), Rule(OTHER, harmonized_code=OTHER)]
         table = table.with_columns(harmonized(variable.name, stored, rules, target).alias(variable.name))
-        if target == pl.String and set((words := table[variable.name].str.to_lowercase()).unique()) <= _TRUTHS:
-            table = table.with_columns(words == "true")
+        if target == pl.String:
+            words = table[variable.name].str.to_lowercase()
+            is_condition = words.is_in(["true", "false"]).all()
+            table = table.with_columns(words == "true" if is_condition else one_spelling([table[variable.name]])[0])
     return table, variables
