@@ -13,8 +13,8 @@ from plait.matching.grouping import Pair
 from plait.matching.views import unit
 
 _ALPHA, _BETA, _BASE = 2.0, 50.0, 0.5
-_STEPS, _STEP_SIZE = 100, 1.0
-_PULL_BACK = 0.05  # towards the identity, so that concepts that nobody decided on keep their places
+_STEPS, _STEP_SIZE, _LONGEST_STEP = 100, 4.0, 0.2
+_PULL_BACK = 0.02  # towards the identity, so that concepts that nobody decided on keep their places
 _FEW = 100  # variables; fewer than this move the map less
 _BATCH, _PER_CONCEPT = 256, 8
 
@@ -41,7 +41,9 @@ def supervised(
         others = torch.from_numpy(rows[:, None] != rows)
         loss = multi_similarity(mapped @ mapped.T, same & others, ~same).sum() / max(len(rows), _FEW)
         (gradient,) = torch.autograd.grad(loss + _PULL_BACK / 2 * change.square().sum(), change)
-        change.detach().sub_(gradient, alpha=_STEP_SIZE)
+        # Where one direction dominates, a long step would overshoot it.
+        length = min(_STEP_SIZE, _LONGEST_STEP / max(float(gradient.norm()), 1e-9)) * (1 - step / _STEPS)
+        change.detach().sub_(gradient, alpha=length)
         progress("Learning from decisions", step + 1, _STEPS)
     return unit(vectors + vectors @ change.detach().numpy())
 
