@@ -32,7 +32,7 @@ def conversion(unit: str, target: str, subject: str) -> tuple[float, float] | No
     context, options = (("chemistry",), {"mw": masses[0] * registry("g/mol")}) if len(masses) == 1 else ((), {})
     try:
         zero, one = (registry.Quantity(x, unit).to(target, *context, **options).magnitude for x in (0.0, 1.0))
-    except PintError:
+    except (PintError, ZeroDivisionError):  # with a molar mass, Pint also tries reciprocals
         return None
     return float(f"{one - zero:.10g}"), float(f"{zero:.10g}")
 
