@@ -209,3 +209,12 @@ def test_damaged_algorithms_are_read_or_named():
             continue
         for outcome in map(recode.outcome, ("1", "word", None)):
             assert bool(outcome.harmonized_code) != bool(outcome.missing_reason)
+
+
+def test_imported_rules_do_not_pull_in_a_variable_that_was_in_doubt(link, tmp_path):
+    levels = {"a": "1=Yes; 2=No", "b": "1=Yes / sometimes; 2=No", "c": "1=Yes / sometimes; 2=No"}
+    book = [(source, "salt", "Avoids food for its salt", own, "") for source, own in levels.items()]
+    project = link(tmp_path / "project", {source: {"salt": [1, 2] * 6} for source in levels}, book)
+    assert values(project, "salt", "a", 1) == [None]
+    project.decide(elements(*(("salt", source, "salt", "direct_mapping", "direct_mapping") for source in "bc")))
+    assert values(project, "salt", "a", 1) == [None]

@@ -105,7 +105,7 @@ def _target_rules(recodes: Mapping[int, Recode], state: Harmonization, notes: No
             continue
         if recode.outcome(None).harmonized_code not in ("", OTHER):
             _note(notes, recode, "gives empty cells a value, but they stay missing; see `fill` in plait.yaml")
-        lost = [code for code in members[row].answers if recode.outcome(code) is recode.otherwise]
+        lost = [code for code in members[row].answers if not any(holds(code) for holds, _ in recode.steps)]
         if lost and recode.otherwise.missing_reason:
             _note(notes, recode, f"has no case for {len(lost)} of the answers, which become missing")
     amounts = any(recodes[row].quantity or r.harmonized_code == OTHER for row in found for r in found[row].values())
@@ -199,8 +199,14 @@ def _settled(targets: _Targets, made: _Made, state: Harmonization, notes: Notes)
                 rules = dict(zip(column.rows, column.draft.rules, strict=True))
                 first = next(row for row in recodes if row in rules)
                 allowed = {_effect(rule) for row in recodes for rule in rules.get(row, ())}
+                copied = any(_is_copy(rule) for row in recodes for rule in rules.get(row, ()))
                 for row in sorted(rules.keys() - recodes.keys()):
-                    unlike = any(_effect(rule) not in allowed for rule in rules[row] if rule.harmonized_code)
+                    own = (
+                        r
+                        for r in rules[row]
+                        if r.harmonized_code and not (copied and r.harmonized_code == r.code != OTHER)
+                    )
+                    unlike = any(_effect(rule) not in allowed for rule in own)
                     if (row in owner or unlike) and (pair := frozenset((first, row))) not in asked:
                         asked.add(pair)
                         x, y = state.variables[first], state.variables[row]
