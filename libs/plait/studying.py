@@ -5,7 +5,6 @@ import hashlib
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,18 +16,17 @@ from plait import formats
 from plait.adapters.folder import replacing
 from plait.domain.errors import InputError
 from plait.domain.progress import Progress, silent
-from plait.domain.spelling import aliases
 from plait.domain.study import Study
 from plait.risk import cartridges, reading
 from plait.risk.analysis import Batch, Finding, analyse, batches
 from plait.risk.cohort import derived, encode, needed, prepare, study_columns
-from plait.risk.labels import described
+from plait.risk.labels import described, undeclared
 from plait.risk.model import Models
 from plait.risk.reading import parse_study
 from plait.risk.report import report
 from plait.risk.results import StudyResult, collect
 from plait.risk.vocabulary import INPUTS
-from plait.stages.tables import load_labelled, load_table, one_blas_thread
+from plait.stages.tables import codebook_of, load_labelled, load_table, one_blas_thread, suspected
 
 __all__ = ["FILES", "Spread", "StudyResult", "assign", "parse_study", "sparql", "study"]
 
@@ -76,14 +74,8 @@ def study(
         _earlier(store)
 
     progress("Preparing the cohort", 0, 1)
-    table, variables = load_labelled(data, _stored(settings, study_columns(settings)))
-    if codebook is None and source:
-        beside = source.with_name(f"{formats.table_name(source)}.dictionary.csv")
-        codebook = beside if beside.is_file() else None
-    if codebook is not None:
-        listed = formats.read_codebook(Path(codebook) if isinstance(codebook, str) else codebook)
-        names = aliases([variable.name for variable in listed], table.columns)
-        variables += [replace(variable, name=names.get(variable.name, variable.name)) for variable in listed]
+    columns = _stored(settings, study_columns(settings))
+    table, variables = load_labelled(data, columns, codebook_of(data, codebook))
     settings = described(settings, table.columns, variables)
     try:
         cohort = prepare(table, settings)
@@ -96,7 +88,7 @@ def study(
         for answer in spread(analyse, batches(cohort, settings, batch_size)):
             findings += answer
             progress("Fitting models", len(findings), len(cohort.exposures))
-        result = collect(findings, cohort, settings)
+        result = collect(findings, cohort, settings, suspected(table, undeclared(settings, columns)))
 
     if out:
         progress("Writing the report", 0, 1)

@@ -124,6 +124,24 @@ def test_case_still_counts_in_short_codes_and_an_unmatched_category_is_noted():
     assert "a category of genotype that no donor has" in fused.summary.notes[0]
 
 
+def test_a_codebook_declares_categories_and_missing_codes_and_without_one_they_are_suspected(files):
+    a, b = (each.with_columns(sex=1 + (pl.col("sex") == "male")) for each in files)
+    coded = b.with_columns(z=pl.when(ROW < 50).then(9999).otherwise("z"))
+    codebook = pl.DataFrame({"variable": ["z", "SEX"], "levels": ["9999=Refused", "1=Female|2=Male"]})
+    settings = {"on": ["age", "sex"], "take": "z", "method": "linear"}
+    fused = plait.fuse(a, coded, codebook=codebook, **settings)
+    assert fused.table["z"].to_list() == pytest.approx(plait.fuse(a, b[50:], **settings).table["z"].to_list())
+    assert fused.options.categorical == ("sex",)
+    assert "may hold" not in " ".join(fused.summary.notes)
+    assert plait.fuse(a, coded, **settings).summary.notes[0].startswith("z may hold missing codes")
+
+
+def test_identifiers_are_not_matched_on_and_classes_alone_suffice(files):
+    a, b = (each.head(60).select("sex", "^[yz]$", id=pl.format("p{}", ROW), row=ROW) for each in files)
+    assert plait.fuse(a, b, take="z").summary.on == ("sex",)
+    assert plait.fuse(a, b, take="z", classes="sex").table["z"].is_in(b["z"].implode()).all()
+
+
 def test_files_that_differ_are_flagged(files):
     fused = plait.fuse(files[0].filter(pl.col("age") > 40), files[1], on=["age", "sex"], take="z", method="nearest")
     assert dict(fused.agreement.select("variable", "differs").rows()) == {"age": True, "sex": False}

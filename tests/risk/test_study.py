@@ -239,6 +239,12 @@ def test_an_export_brings_its_design_labels_and_missing_codes(survey, quick, tmp
     assert all(words in (tmp_path / "report.html").read_text() for words in ("Risk factors for Pressure", "Woman"))
 
 
+def test_undeclared_missing_codes_are_suspected(survey, quick):
+    coded = survey.with_columns(bmi=pl.when(pl.col("age") > 79).then(999).otherwise("bmi"))
+    assert plait.study(quick, data=coded).suspects == ["bmi"]
+    assert plait.study(quick | {"variables": {"bmi": {"missing": [999]}}}, data=coded).suspects == []
+
+
 def test_small_counts_are_left_blank(survey, quick):
     few = survey.with_columns(inert=pl.when(pl.int_range(pl.len()) < 7).then("inert"))
     result = plait.study(quick, data=few)

@@ -37,6 +37,7 @@ def _setting(name: str, kind: Any, text: str) -> Callable[[Any], Any]:
 @_variables("--classes", "Variables on which a donor must agree exactly.")
 @_variables("--categorical", "Numeric columns that are codes.")
 @_variables("--ordinal", "Matching variables of which only the order counts.")
+@click.option("--codebook", type=PATH, help="Categories and missing codes.  [default: the dictionary beside an export]")
 @click.option("--weight", default="", help="The donor's survey weight, and the recipient's if it has that column.")
 @click.option("--recipient-weight", default="", help="The recipient's survey weight, if named otherwise.")
 @_variables("--versus", "The recipient's variables whose association with --take the report bounds.")
@@ -49,7 +50,9 @@ def _setting(name: str, kind: Any, text: str) -> Callable[[Any], Any]:
 @click.option("--report/--no-report", default=True, help="Write the HTML report beside the output.")
 @click.option("-p", "--project", type=PATH, help="RECIPIENT and DONOR are sources of this project.")
 @click.option("-o", "--output", type=PATH, default="fused.parquet", show_default=True, help="A .parquet or .csv file.")
-def fuse(recipient: str, donor: str, project: Path | None, output: Path, report: bool, **settings: Any) -> None:
+def fuse(
+    recipient: str, donor: str, project: Path | None, codebook: Path | None, output: Path, report: bool, **settings: Any
+) -> None:
     """Impute in RECIPIENT the variables that only DONOR has.
 
     They are two files, or two sources of a project, whose concepts are then the common variables.
@@ -73,7 +76,9 @@ def fuse(recipient: str, donor: str, project: Path | None, output: Path, report:
             from plait.project import Project
 
             opened = Project(project, step)
-        fused = fusing.fuse(recipient, donor, options, project=opened, output=output, report=report, progress=step)
+        fused = fusing.fuse(
+            recipient, donor, options, project=opened, codebook=codebook, output=output, report=report, progress=step
+        )
     for line in _outcome(fused, fusing.fusion_files(output, options, report=report)):
         click.echo(printable(line))
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from plait.cli.console import PATH, count, progress, readable
+from plait.cli.console import PATH, count, printable, progress, readable
 
 if TYPE_CHECKING:
     import polars as pl
@@ -44,6 +44,11 @@ def study(files: tuple[Path, ...], out: Path, data: Path | None, codebook: Path 
         click.echo(_shown(found.head(_SHOWN_FINDINGS).select("exposure", "subpopulation", "n", "estimate", "se", "q")))
     for note, number in table.filter(pl.col("p").is_null()).group_by("note").len().sort("note").rows():
         click.echo(f"No p-value for {count(number, 'model')}: {note}.")
+    if result.suspects:
+        names = printable(", ".join(result.suspects))
+        click.echo(
+            f"{names} may hold missing codes, such as 9 or 999. List them under `variables`, or give --codebook."
+        )
     if result.study.inference == "same-rows":
         click.echo("Cadres were tested on the rows that found them, so their p-values are too small.")
     click.echo(f"Next: open {shlex.quote(str(out / 'report.html'))}. Every estimate is in {out / 'results.csv'}.")

@@ -22,14 +22,16 @@ class Table:
     name: str  # for messages
     frame: pl.DataFrame  # with missing codes as null in the columns that are analysed
     weight: str = ""
+    codes: Sequence[str] = ()  # the columns that are declared to hold categories
+    suspects: Sequence[str] = ()  # those that seem to hold undeclared missing codes
 
     def column(self, name: str) -> pl.Series:
         if name not in self.frame.columns:
             shown = ", ".join(self.frame.columns[:40]) + ", ..." * (self.frame.width > 40)
             raise InputError(f"{self.name}: has no column {name}. It has: {shown}.")
         column = self.frame[name]
-        if column.dtype.is_float() and (infinite := column.is_infinite()).any():
-            raise InputError(f"{self.name}, column {name}, row {infinite.arg_true()[0] + 1:,}: is infinite.")
+        if column.dtype.is_float() and (infinite := column.abs() > 1e100).any():
+            raise InputError(f"{self.name}, column {name}, row {infinite.arg_true()[0] + 1:,}: is infinite, or nearly.")
         return column
 
     def variable(self, name: str, categorical: Collection[str]) -> pl.Series:
@@ -151,6 +153,8 @@ def task_of(recipient: Table, donor: Table, options: FusionOptions) -> tuple[Tas
     for name, levels, own_x, donor_x in zip(xr.names, xr.levels, xr.values.T, task.donor.x.values.T, strict=True):
         if levels and (unseen := int((~np.isin(own_x, np.unique(donor_x)) & ~np.isnan(own_x)).sum())):
             notes.append(f"{count_text(unseen)} recipients have a category of {name} that no donor has.")
+    if suspects := dict.fromkeys([*recipient.suspects, *donor.suspects]):
+        notes.append(f"{', '.join(suspects)} may hold missing codes, such as 9 or 999. Declare them in a --codebook.")
     return task, notes
 
 

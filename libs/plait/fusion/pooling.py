@@ -18,6 +18,8 @@ def pool(estimates: ArrayLike, variances: ArrayLike) -> pl.DataFrame:
     q, u = np.asarray(estimates, float), np.asarray(variances, float)
     if q.ndim not in (1, 2) or q.shape != u.shape or len(q) < 2:
         raise InputError("Pooling needs an estimate and a variance from each of at least two draws.")
+    if (u < 0).any():
+        raise InputError("A variance is negative. Give the estimates first, then their squared standard errors.")
     between = (1 + 1 / len(q)) * q.var(axis=0, ddof=1)
     return _pooled(q.mean(axis=0), u.mean(axis=0) + between, between**2 / (len(q) - 1), 0)
 

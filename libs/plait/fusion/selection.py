@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 import numpy as np
+import polars as pl
 
 from plait.domain.errors import InputError
 from plait.domain.fusion import FusionOptions
@@ -21,7 +22,8 @@ def candidates(recipient: Table, donor: Table, options: FusionOptions) -> list[s
     for name in donor.frame.columns:
         if name in recipient.frame.columns and name not in used:
             columns = recipient.frame[name], donor.frame[name]
-            numbering = all(each.dtype.is_integer() and 100 <= len(each) == each.n_unique() for each in columns)
+            numbering = all(_is_numbering(each) for each in columns)
+            numbering |= any(each.dtype == pl.String and each.n_unique() > len(each) / 2 > 2 for each in columns)
             if not numbering and all(each.null_count() < len(each) / 2 for each in columns):
                 with suppress(InputError):
                     common(recipient, donor, [name], options)
@@ -29,9 +31,16 @@ def candidates(recipient: Table, donor: Table, options: FusionOptions) -> list[s
     return found
 
 
+def _is_numbering(column: pl.Series) -> bool:
+    return column.dtype.is_integer() and (len(column) >= 100 or column.is_sorted()) and column.is_unique().all()
+
+
 def choose(recipient: Table, donor: Table, options: FusionOptions) -> tuple[str, ...]:
-    """Forward selection by BIC on the donors, for the best prediction of the targets. At least one is chosen."""
+    """Forward selection by BIC on the donors, for the best prediction of the targets. At least one is chosen,
+    if there is one."""
     if not (names := candidates(recipient, donor, options)):
+        if options.classes:
+            return ()
         raise InputError(f"{recipient.name} and {donor.name} have no comparable variable in common to match on.")
     z = own(donor, options.take, options.categorical)
     rows = np.random.default_rng(options.seed).permutation(np.flatnonzero(z.complete()))[:_MOST_ROWS]

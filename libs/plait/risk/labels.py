@@ -29,3 +29,10 @@ def described(study: Study, columns: Sequence[str], variables: Iterable[Variable
             if found != Column():
                 known[variable.name] = found
     return replace(study, variables=known)
+
+
+def undeclared(study: Study, columns: Sequence[str]) -> list[str]:
+    """Those of `columns` in which a missing code would pass for a value."""
+    safe = {*study.design.strata_columns, study.design.psu, study.design.weight}
+    safe |= {name for group in study.exposures for name in (group.weight, *study.controls_of(group).categorical)}
+    return [name for name in columns if name not in safe and not study.variables.get(name, Column()).missing]

@@ -12,6 +12,7 @@ from plait.domain.variable import code_text
 from plait.risk.vocabulary import DEFINITIONS
 
 MAX_BYTES = 2_000_000
+_YAML_TERMS = {"object": "a mapping {key: value}", "array": "a list [a, b]", "str": "one value"}
 
 
 class _Loader(yaml.BaseLoader):
@@ -67,7 +68,10 @@ def combine(layers: Iterable[tuple[Mapping[str, Any], list[str]]], name: str) ->
     try:
         return msgspec.convert(merged, Study, strict=False)
     except msgspec.ValidationError as error:
-        raise InputError(f"{name}: {str(error).replace('`$.', '`')}.") from None
+        cause = str(error).replace("`$.", "`")
+        for term, plain in _YAML_TERMS.items():
+            cause = cause.replace(f"`{term}`", plain)
+        raise InputError(f"{name}: {cause}.") from None
 
 
 def as_text(settings: Any) -> Any:

@@ -43,13 +43,14 @@ class StudyResult:
     strata: int
     psus: int
     lonely_strata: int
+    suspects: list[str]  # columns that seem to hold undeclared missing codes
 
     @property
     def discoveries(self) -> pl.DataFrame:
         return self.results.filter(pl.col("q") < self.study.threshold).sort("p", maintain_order=True)
 
 
-def collect(findings: Iterable[Finding], cohort: Cohort, study: Study) -> StudyResult:
+def collect(findings: Iterable[Finding], cohort: Cohort, study: Study, suspects: list[str]) -> StudyResult:
     by_name = {finding.associations[0].exposure: finding for finding in findings}
     ordered = [by_name[exposure.name] for exposure in cohort.exposures]
     associations = [association for finding in ordered for association in finding.associations]
@@ -85,6 +86,7 @@ def collect(findings: Iterable[Finding], cohort: Cohort, study: Study) -> StudyR
         len(sizes),
         int(sizes.sum()),
         int((sizes == 1).sum()),
+        suspects,
     )
 
 
