@@ -77,6 +77,20 @@ def test_missing_codes_and_small_subgroups_are_left_out(project, people, tiny):
     assert ("from 80", "male", "white") not in quartiles_of(project, "x1")
 
 
+def test_a_code_that_a_reviewer_calls_missing_is_left_out(project, people, tiny):
+    table = people(1).with_columns(x1=pl.when(pl.col("sex") == "Male").then(0).otherwise(pl.col("x1").round()))
+    project.link({"a": table, "b": people(2).select(y=pl.col("x1").round())}, method="sonar", encoder=tiny)
+
+    def score():
+        return project.neighbours().filter(variable_a="x1")["score"].item()
+
+    before = score()
+    rule = {"source": "a", "variable": "x1", "code": "0", "harmonized_code": "", "missing_reason": "not asked"}
+    project.decide(pl.DataFrame([rule]))
+    project.link(method="sonar")
+    assert score() > before + 0.2
+
+
 def test_a_large_source_is_sampled(project, people, tiny, monkeypatch):
     project.link({"a": people(1, rows=4000)}, method="sonar", encoder=tiny)
     whole = quartiles_of(project, "x2")["", "male", ""]

@@ -42,6 +42,7 @@ class LinkPlan:
     verdicts: list[Decision]  # the decisions that the method learns from
     inputs: str  # a digest of the above
     links: str | None = None  # artifact, if the same link was run before
+    learned: int = 0  # how long the log of decisions was
 
     def result(self, links: str) -> Result:
-        return Result(links, self.options, self.inputs, learned=len(self.verdicts))
+        return Result(links, self.options, self.inputs, learned=self.learned)

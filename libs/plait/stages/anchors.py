@@ -19,11 +19,13 @@ _GROUPS = {
     "race": {"white": r"white|caucasian|white caucasian", "black": r"black( african american)?|african american"},
 }
 _QUALIFIERS = re.compile(r"\b(no[nt] hispanic( latino| origin)?|nh|only|alone|or|of|single race)\b")
-_SOMEONE_ELSE = re.compile(r"spouse|partner|father|husband|wife|sibling|household|\bhh\b|\bref|interviewer|proxy", re.I)
+_SOMEONE_ELSE = re.compile(
+    r"spouse|partner|father|husband|wife|sibling|relat[ie]|household|\bhh\b|\bref\b|interviewer|proxy", re.I
+)
 _ANOTHER_AGE = re.compile(
     r"\b(when|first|1st|last|onset|since|weeks?|days?|months?|group|flag)\b"
     r"|diagnos|start|stop|quit|began|death|died|gestat|menarch|menopaus|adjust[e ]"
-    r"|\bage at (?!screen|exam|visit|basel|enrol|interv|entry)",
+    r"|\b(age|recode) \d|\bage at (?!screen|exam|visit|basel|enrol|interv|entry)",
     re.I,
 )
 _AGE_IN_NAME = re.compile(r"(?<!aver)(?<!st)(?<!w)(?<!ent)(?<!os)(?<!us)(?<!gu)(?<!ri)(?<!im)(?<!p)age", re.I)
@@ -97,9 +99,10 @@ def _likeliest(kind: str, members: Sequence[Member]) -> Found | None:
 
     def doubt(found: Found) -> tuple[object, ...]:
         variable = found.member.variable
-        text, filled = variable.label or variable.name, variable.profile.valid / variable.profile.rows  # type: ignore[union-attr]
-        return bool(_SOMEONE_ELSE.search(text)), filled < 0.95, len(words(text)), -filled
+        filled = variable.profile.valid / variable.profile.rows if variable.profile else 0
+        return filled < 0.95, len(words(variable.label or variable.name)), -filled
 
+    members = [each for each in members if not _SOMEONE_ELSE.search(f"{each.variable.name} {each.variable.label}")]
     if kind == "age":
         return min((Found(member, {}) for member in members if _is_age(member)), key=doubt, default=None)
     grouped = (Found(member, _groups(kind, member)) for member in members)

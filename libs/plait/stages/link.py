@@ -39,11 +39,11 @@ def plan_link(state: State, sources: Sequence[Source], options: LinkOptions) -> 
     if not (ordered := in_order(sources)):
         raise InputError("A project needs at least one source. To start again, delete its folder.")
     options = options.reading({source.name: source.table for source in ordered if source.table})
-    verdicts = state.decisions if options.method != "default" else []
+    verdicts = [decision for decision in standing(state.decisions) if decision.b or options.subgroups]
     job = msgspec.json.encode([version("plait"), [source.variables for source in ordered], options, verdicts])
     inputs = hashlib.sha256(job).hexdigest()
     known = state.result.links if state.result and state.result.inputs == inputs else None
-    return LinkPlan(ordered, options, verdicts, inputs, known)
+    return LinkPlan(ordered, options, verdicts, inputs, known, len(state.decisions))
 
 
 def link(
@@ -107,6 +107,7 @@ def candidates(
         links = _by_graph(variables, trained, decisions, options, depth, progress, also)
     else:
         links = scored_candidates(variables, trained[0], decisions, options, encode, depth, progress, also)
+    links = links if "alone" in links.columns else links.with_columns(alone=None)
     links.cast(pl.Schema(SCHEMA)).write_parquet(scratch := artifacts.scratch(), compression="lz4")
     return artifacts.put(scratch)
 
