@@ -145,7 +145,7 @@ def parsed(algorithm):
 # As car::recode and dplyr::case_when answer for x <- c(1, 2, 2.5, 9, NA). * is the value itself.
 ANSWERS = {
     "recode(1:3 = 0; 9 = NA)": ["0", "0", "0", "", "*"],
-    "recode(c(1:3) = 0; ELSE = 5)": ["0", "0", "5", "5", "5"],
+    "recode(c(1,2,3) = 0; ELSE = 5)": ["0", "0", "5", "5", "5"],
     "recode(lo:2 = 'low'; 2:hi = 'high'; NA = 'none')": ["low", "low", "high", "high", "none"],
     "case_when(x %in% 1:3 ~ 1; !(x > 5) ~ 2; is.na(x) ~ 3)": ["1", "1", "2", "", "3"],
     "case_when(x != 1 & x < 3 | 9 == 9 * x ~ 1)": None,

@@ -63,7 +63,7 @@ def test_a_table_of_positions(ingested):
 
 
 def test_without_types_a_unit_makes_a_number(ingested):
-    layout = "variable,start,end,unit\nID,1,3,\nSEX,4,4,\nDX,5,10,\nAGE,11,13,years\n"
+    layout = "variable,start,end,unit\nID,1.0,3.0,\nSEX,4,4,\nDX,5,10,\nAGE,11,13,years\n"
     assert ingested([DATA], [("layout.csv", layout)])["survey"][0].rows() == [row[:4] for row in ROWS]
 
 
@@ -106,7 +106,7 @@ def test_fixed_width_data_needs_a_layout(ingested):
 
 @pytest.mark.parametrize("name", ["columns.sas", "pointers.sas", "list.sps", "infix.do"])
 def test_a_program_saved_as_txt_is_known_by_its_content(ingested, name):
-    check(ingested([DATA], [("program.txt", (FOLDER / name).read_text())]))
+    check(ingested([DATA], [("program.txt", (FOLDER / name).read_text().replace(" ", "\N{NO-BREAK SPACE}"))]))
 
 
 def test_a_stata_listing_names_its_value_labels(ingested):

@@ -1,5 +1,5 @@
 * Reads the survey; it's fixed width.
-FILE HANDLE raw / NAME="survey.dat" LRECL=18.
+FILE HANDLE raw / NAME="survey.dat" /LRECL=18.
 DATA LIST FILE=raw FIXED RECORDS=1 /
   ID 1-3 (A)  SEX 4
   DX 5-10 (A) AGE 11 - 13

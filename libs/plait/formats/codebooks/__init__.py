@@ -51,6 +51,7 @@ def _read_text(path: Path, where: str) -> Codebook | None:
         if plain.stat().st_size > _MAX_PROGRAM:
             raise InputError(f"{where}: is over {_MAX_PROGRAM >> 20} MB, which is the limit for a codebook.")
         text = "\n".join(line.rstrip("\r\n\x1a") for line in text_lines(plain, where))
+    text = text.replace("\N{NO-BREAK SPACE}", " ")  # as in syntax copied from a web page
     if suffix in _BY_SUFFIX:
         return _BY_SUFFIX[suffix](text, where)
     for mark, read in _PROGRAMS:

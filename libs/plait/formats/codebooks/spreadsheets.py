@@ -230,7 +230,7 @@ def _layout(rows: list[_Row], where: str) -> list[Field]:
     first = {row["variable"]: row for row in reversed(rows) if row["variable"]}
     layout, unplaced = [], []
     for row in reversed(first.values()):
-        span = re.fullmatch(r"(\d{1,9})(?: ?[-\N{EN DASH}] ?(\d{1,9}))?", row["start"])
+        span = re.fullmatch(r"(\d{1,9})(?: ?[-\N{EN DASH}] ?(\d{1,9}))?", plain_code(row["start"]))
         end, width, decimals = (int(number_in(row[role]) or 0) for role in ("end", "width", "decimals"))
         if not span:
             unplaced.append(row["line"])
