@@ -236,6 +236,7 @@ def test_an_export_brings_its_design_labels_and_missing_codes(survey, quick, tmp
     (tmp_path / "t.dictionary.csv").write_text("variable,label,levels\ny,Pressure,\nsex,Sex,1=Man|2=Woman|9=Refused\n")
     found = plait.study(quick | {"design": {}}, tmp_path, data=tmp_path / "t.parquet").results
     assert found.equals(plait.study(quick | {"include": ["sex < 9"]}, data=table).results)
+    assert "cadres differ" not in (tmp_path / "report.html").read_text()
     assert all(words in (tmp_path / "report.html").read_text() for words in ("Risk factors for Pressure", "Woman"))
 
 

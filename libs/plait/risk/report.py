@@ -48,6 +48,7 @@ def report(result: StudyResult) -> str:
         shown=float if result.family == "gaussian" else lambda value: math.exp(min(value, 700)),
         tested=tested["exposure"].n_unique(),
         cohort=result.subpopulations.filter(pl.col("exposure").is_null()).rows(named=True),
+        split=table.filter(pl.col("subpopulation") != WHOLE_COHORT)["exposure"].n_unique(),
         whole=whole,
         only_in_cadres=[name for name in found["exposure"].unique(maintain_order=True) if name not in whole],
         differing=set(differing),
