@@ -147,10 +147,39 @@ def test_files_that_differ_are_flagged(files):
     assert dict(fused.agreement.select("variable", "differs").rows()) == {"age": True, "sex": False}
 
 
+def test_recipients_unlike_any_donor_are_counted(files):
+    a, b = files
+    adults = b.with_columns(z=pl.when(pl.col("age") >= 40).then("z"))
+    notes = [plait.fuse(a, donor, on="age", take="z", method="pmm").summary.notes for donor in (b, adults)]
+    assert notes[0] == ()
+    beyond = (~a["age"].is_between(*adults.drop_nulls()["age"].sort()[[0, -1]])).sum()
+    assert f"{beyond} recipients lie outside the donors' range of age" in notes[1][1]
+
+
 def test_rare_levels_stay_out_of_the_frechet_tables(files):
     b = files[1].with_columns(smoker=pl.when(ROW < 3).then(pl.lit("pipe")).otherwise("smoker"))
     frechet = plait.fuse(files[0], b, on="age", take="smoker", method="nearest").bounds.frechet
     assert set(frechet["level"]) == {"no", "other"}
+
+
+def test_two_sources_of_a_project_are_matched_on_its_concepts(files, tmp_path):
+    a, b = files
+    codebook = pl.DataFrame(
+        [(source, "sex", "Sex", levels) for source, levels in (("a", "1=Male|2=Female"), ("b", "1=Female|2=Male"))],
+        ["source", "variable", "label", "levels"],
+        orient="row",
+    )
+    data = {
+        "a": a.select("y", pl.col("sex").replace_strict({"male": 1, "female": 2})),
+        "b": b.select("z", pl.col("sex").replace_strict({"female": 1, "male": 2})),
+    }
+    (project := plait.Project(tmp_path / "p")).link(data, codebook)
+    pair = {"source_a": "a", "variable_a": "sex", "source_b": "b", "variable_b": "sex", "verdict": "same"}
+    project.decide(pl.DataFrame([pair]))
+    fused = plait.fuse("a", "b", project=project, take="z", method="hotdeck")
+    assert fused.summary.on == fused.options.categorical == ("sex",)
+    means = dict(b.group_by("sex").agg(pl.col("z").mean()).rows())
+    assert fused.table["z"].to_list() == pytest.approx([means[sex] for sex in a["sex"]])
 
 
 def test_options_and_summary_travel_as_json_and_pandas_is_taken(files):

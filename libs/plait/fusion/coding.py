@@ -153,9 +153,19 @@ def task_of(recipient: Table, donor: Table, options: FusionOptions) -> tuple[Tas
     for name, levels, own_x, donor_x in zip(xr.names, xr.levels, xr.values.T, task.donor.x.values.T, strict=True):
         if levels and (unseen := int((~np.isin(own_x, np.unique(donor_x)) & ~np.isnan(own_x)).sum())):
             notes.append(f"{count_text(unseen)} recipients have a category of {name} that no donor has.")
+        elif not levels and options.method != "rank" and (beyond := _beyond(own_x, donor_x)):
+            notes.append(
+                f"{count_text(beyond)} recipients lie outside the donors' range of {name}: no donor is like them."
+            )
     if suspects := dict.fromkeys([*recipient.suspects, *donor.suspects]):
         notes.append(f"{', '.join(suspects)} may hold missing codes, such as 9 or 999. Declare them in a --codebook.")
     return task, notes
+
+
+def _beyond(recipient: Floats, donor: Floats) -> int:
+    """Zero unless far more recipients lie outside the donors' range than two samples of one population would give."""
+    outside = int(((recipient < np.fmin.reduce(donor)) | (recipient > np.fmax.reduce(donor))).sum())
+    return outside if outside > 3 + len(recipient) * max(0.01, 10 / len(donor)) else 0
 
 
 def _classes(recipient: Table, donor: Table, names: Sequence[str]) -> list[Rows]:
