@@ -53,7 +53,6 @@ def train(name: str, folder: Path) -> None:
     decided = pl.Series([zlib.crc32(concept.encode()) % 2 == 0 for concept in gold["concept"]])
     project.link(*inputs(name))
     project.decide(as_verdicts(gold.filter(decided)))
-    project.link()
     before = project.evaluate(gold.filter(~decided), top=5)
     start = time.perf_counter()
     found = project.train()

@@ -67,7 +67,9 @@ def _contrastive(vectors: Tensor, paired: int) -> Tensor:
 def _embed(network: Transformer, texts: Sequence[str]) -> Tensor:
     tokens = [torch.tensor(each.ids, device=network.model.device) for each in network.tokenizer.encode_batch(texts)]
     order, parts = torch.tensor([len(each) for each in tokens]).argsort(stable=True), []
-    for rows in order.split(_ALIKE_IN_LENGTH):
-        ids = pad_sequence([tokens[row] for row in rows.tolist()], batch_first=True, padding_value=-1)
-        parts.append(network.pooled(ids.clamp(min=0), (ids >= 0).long()))
-    return normalize(torch.cat(parts)[order.argsort()])
+    # Twice as fast on a processor that has these instructions, and far slower on one that has not.
+    with torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported()):
+        for rows in order.split(_ALIKE_IN_LENGTH):
+            ids = pad_sequence([tokens[row] for row in rows.tolist()], batch_first=True, padding_value=-1)
+            parts.append(network.pooled(ids.clamp(min=0), (ids >= 0).long()))
+    return normalize(torch.cat(parts).float()[order.argsort()])

@@ -1,7 +1,7 @@
 """Evaluate: the SONAR paper's measures of any method, against a gold standard, on concepts that it was not taught."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -91,16 +91,17 @@ def evaluate(
             "must not have been taught by `plait train`."
         )
     names = [list(tested)[at] for at in random.permutation(len(tested))]
-    folds = [names[::2], names[1::2]] if supervised or any(decision.b for decision in decisions) else [names]
+    on_gold = _pooled_with(tested, tested, pool, variables)
+    decided = any(each.b and not on_gold.isdisjoint((each.a, each.b)) for each in decisions)
+    folds = [names[::2], names[1::2]] if supervised or decided else [names]
     kept, row = distinct(texts)
     words, rows = View(row, baseline(kept)), []
     for fold in map(set, folds):
         if not (own := [case for case in cases if case.concept in fold]):
             continue
-        hidden = np.isin(pool, pool[[row for name in fold for row in gold[name]]])
-        secret = {variables[row].key for row in np.flatnonzero(hidden)}
+        secret = _pooled_with(fold, gold, pool, variables)
         known = [each for each in decisions if not each.b or secret.isdisjoint((each.a, each.b))]
-        known += _as_decisions(gold, variables, hidden) if supervised else []
+        known += _as_decisions(gold, variables, secret) if supervised else []
         a, b = np.concatenate([case.a for case in own]), np.concatenate([case.b for case in own])
         links = pl.read_parquet(artifacts.path(relink(known, (a, b))), columns=["a", "b", "score"], glob=False)
         asked = pl.DataFrame({"a": np.minimum(a, b), "b": np.maximum(a, b)})
@@ -141,10 +142,19 @@ def _cases(scope: str, head: Rows, gold: Gold, source: Rows, random: np.random.G
             yield _Case(scope, name, members, np.r_[a[true], x[false]], np.r_[b[true], y[false]], len(true))
 
 
-def _as_decisions(gold: Gold, variables: Sequence[Variable], hidden: NDArray[np.bool_]) -> list[Decision]:
+def _pooled_with(concepts: Iterable[str], gold: Gold, pool: Rows, variables: Sequence[Variable]) -> set[Key]:
+    """The concepts' variables, and those that share a source and a description with one."""
+    pooled = np.isin(pool, pool[[row for name in concepts for row in gold[name]]])
+    return {variables[row].key for row in np.flatnonzero(pooled)}
+
+
+def _as_decisions(gold: Gold, variables: Sequence[Variable], secret: set[Key]) -> list[Decision]:
     """A variable in two concepts is left out, since it would make them one."""
     uses = Counter(row for rows in gold.values() for row in rows)
-    known = ([variables[row] for row in rows if uses[row] == 1 and not hidden[row]] for rows in gold.values())
+    known = (
+        [variables[row] for row in rows if uses[row] == 1 and variables[row].key not in secret]
+        for rows in gold.values()
+    )
     return [Decision("same", x.key, y.key, basis=basis_of(x, y)) for own in known for x, y in pairwise(own)]
 
 

@@ -90,15 +90,14 @@ def _known_concepts(state: Harmonization, texts: Sequence[str]) -> list[list[str
 def reciprocal_ranks(
     concepts: Sequence[Sequence[str]], distractors: Sequence[str], encode: Encode
 ) -> NDArray[np.float64]:
-    """For each concept, the mean of 1 / the rank at which one of its wordings finds another, among all the texts."""
+    """For each concept, the mean of 1 / the rank at which one wording finds another, among the texts outside it."""
     vectors, found, start = encode([*(text for own in concepts for text in own), *distractors]), [], 0
     for own in concepts:
-        cosine = vectors[start : start + min(len(own), _MAX_QUERIES)] @ vectors.T
+        cosine = np.nan_to_num(vectors[start : start + min(len(own), _MAX_QUERIES)] @ vectors.T)
         inside = cosine[:, start : start + len(own)]
-        np.fill_diagonal(inside, -2)
-        best = inside.max(axis=1, keepdims=True)
-        inside[:] = -2
-        # Ties count against it, as does NaN, so that a model that has collapsed cannot pass.
-        found.append(np.mean(1 / (1 + (~(cosine < best - 1e-6)).sum(axis=1))))
+        outside = np.sort(np.delete(cosine, np.s_[start : start + len(own)], axis=1))
+        # Ties count against it, so that a model that has collapsed cannot pass.
+        beaten = np.array([np.searchsorted(row, ours - 1e-6) for row, ours in zip(outside, inside, strict=True)])
+        found.append(np.mean(1 / (1 + outside.shape[1] - beaten), where=~np.eye(*inside.shape, dtype=bool)))
         start += len(own)
     return np.array(found)
