@@ -42,7 +42,7 @@ class Server:
             config.require("database_url", "artifacts_url", "kafka", "root_token", *addresses)
         self.config, self.backend, self._alone = config, Backend(config), bool(service)
         names = [service] if service else list(APIS)
-        self._services = {name: import_module(f"plait_services.{name}").Service(self.backend) for name in names}
+        self._services = {name: import_module(f"plait_services.{name}.service").Service(self.backend) for name in names}
         self.backend.peers.update({name: Direct(each) for name, each in self._services.items()})
         if gateway := self._services.get("gateway"):
             from plait_services.gateway.app import create_app
@@ -77,6 +77,8 @@ class Server:
             except Timeout:
                 raise PlaitError(f"Another server is using {folder}.") from None
         (database.require_current if self._alone else database.upgrade)(backend.engine)
+        if not config.database_url:
+            backend.jobs.recover()
         if config.project_folder:
             backend.projects.create(LOCAL)
 

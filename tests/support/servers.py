@@ -1,6 +1,8 @@
 """Servers and data for the tests of the API."""
 
 import secrets
+import signal
+import socket
 import time
 import uuid
 from contextlib import ExitStack
@@ -39,6 +41,48 @@ def verdict(a, b, word, **more):
     return dict(zip(keys, (*a.split(":"), *b.split(":"), word), strict=True)) | more
 
 
+def stub(service, url, token=ROOT_TOKEN):
+    from plait.wire.stubs import Stub
+    from plait_services.runtime.peers import APIS
+
+    return Stub(APIS[service], url.removeprefix("grpc://"), token)
+
+
+def link_inputs(project, folder, codebook):
+    """Uploads what `link` would, for a job that the test submits itself."""
+    project.configure()
+    data = [project.upload("data", file) for file in sorted(folder.iterdir()) if file != codebook]
+    return [*data, project.upload("codebook", codebook)]
+
+
+def provoke_errors_with(marker, project, folder):
+    """Sends data full of the marker down the normal path and several wrong ones. Returns what the server said."""
+    import polars as pl
+
+    from plait import PlaitError
+    from plait.wire.messages import Verdicts
+
+    cells = [f"{marker}{row}" for row in range(40)]
+    frame = pl.DataFrame({"id": cells, "note": cells, "age": range(40)})
+    project.link({"first": frame, "second": frame})
+    assert marker in project.table(identifiers=True).write_csv()
+    (ragged := folder / "ragged.csv").write_text(f"a,b\n1,2\n{marker},2,{marker},{marker}\n" + "1,2\n" * 50)
+    (broken := folder / "broken.parquet").write_text(marker * 100)
+    said = []
+    for call in (
+        lambda: project.link(ragged),
+        lambda: project.link(broken),
+        lambda: project.link({"third": {"a": pl.concat([frame, frame]), "b": pl.concat([frame, frame])}}),
+        lambda: project.decide(frame),
+        lambda: project.api.decide(Verdicts([{"verdict": [marker]}])),
+        lambda: project.fuse(frame, frame, folder / "out.csv", take="note", on="id", method="linear"),
+    ):
+        with pytest.raises(PlaitError) as error:
+            call()
+        said.append(str(error.value))
+    return "\n".join([*said, repr(project.api.jobs(""))])
+
+
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     with embedded_server(tmp_path_factory.mktemp("server")) as running:
@@ -67,3 +111,16 @@ def undisturbed(small_studies, tmp_path_factory):
 
     (project := Project(tmp_path_factory.mktemp("undisturbed") / "project")).link(*small_studies)
     return project
+
+
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory):
+    """Six services on Kafka, PostgreSQL, Redis, S3 and two Ray nodes."""
+    from local_cluster import LocalCluster
+
+    if [name for _, name in socket.if_nameindex()] != ["lo"]:
+        pytest.fail("Cluster tests need a network of their own. Run: make test-cluster")
+    settings = {"root_token": ROOT_TOKEN, "lease_seconds": 8, "attempts": 3, "encode_workers": 2, "drain_seconds": 1}
+    with LocalCluster(tmp_path_factory.mktemp("cluster"), **settings) as running:
+        yield running
+        running.stop("s3", how=signal.SIGKILL)  # it takes 20 s to stop by itself

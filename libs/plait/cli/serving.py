@@ -14,7 +14,7 @@ from plait.domain.errors import InputError
 if TYPE_CHECKING:
     from plait.remote import RemoteProject
 
-_SERVICES = ("gateway", "ingestion", "graph", "trainer", "index")
+_SERVICES = ("gateway", "ingestion", "graph", "trainer", "index", "fusion")
 _PORT = click.IntRange(0, 65535)
 
 

@@ -5,7 +5,7 @@ import os
 import tempfile
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -18,10 +18,11 @@ import polars as pl
 from plait import formats
 from plait.adapters.folder import replacing
 from plait.domain.errors import ConflictError, InputError, PlaitError, UnavailableError
+from plait.domain.fusion import FusionSummary
 from plait.domain.progress import Progress, silent
 from plait.domain.summary import Summary
 from plait.formats.frames import FRAME, as_polars, polars_errors
-from plait.project import PathLike, link_inputs
+from plait.project import PathLike, Project, link_inputs
 from plait.remote.transport import transport_for
 from plait.wire import operations
 from plait.wire.messages import ACTIVE, CHUNK_BYTES, MAX_PAGE, Input, Job, Listing, Output, Submission, Verdicts
@@ -60,6 +61,8 @@ class RemoteProject:
         ):
             if name in offered:
                 return partial(run, name)
+        if not name.startswith("_") and hasattr(Project, name):
+            raise InputError(f"{name} works only on a project's folder, not through a server.")
         raise AttributeError(f"A project on a server has no {name}.", name=name, obj=self)
 
     def link(self, data: Any = (), codebooks: Any = (), **options: Any) -> Summary:
@@ -91,10 +94,37 @@ class RemoteProject:
         decided = self._patiently(self.api.decide, verdicts)
         return replace(self.summary(), decided=decided.decided, notes=tuple(decided.notes))
 
+    def evaluate(self, gold: Any, **options: Any) -> pl.DataFrame:
+        job = self.run(Submission("evaluate", _plain(options), [self.upload("sheet", gold, "gold")]))
+        with tempfile.TemporaryDirectory() as scratch:
+            self.fetch(job, Path(scratch))
+            return pl.read_parquet(Path(scratch, "figures.parquet").read_bytes())
+
     def table(self, **options: Any) -> pl.DataFrame:
         with tempfile.TemporaryDirectory() as scratch:
             self._write("export", file := Path(scratch) / "table.parquet", **options)
             return pl.read_parquet(file.read_bytes())
+
+    def fuse(self, recipient: Any, donor: Any, output: PathLike, **settings: Any) -> FusionSummary:
+        """`plait.fuse` on the server. A `str` names a source of the project; a `Path` or a frame is uploaded."""
+        sides = {"recipient": recipient, "donor": donor}
+        sources = {role: each for role, each in sides.items() if isinstance(each, str)}
+        inputs = [self.upload(role, each) for role, each in sides.items() if role not in sources]
+        job = self.run(Submission("fuse", _plain(settings | sources), inputs, Path(output).name))
+        self.fetch(job, Path(output).parent)
+        return msgspec.convert(job.result, FusionSummary, strict=False)
+
+    def study(
+        self, plan: PathLike | Sequence[PathLike], out: PathLike, *, data: Any = None, codebook: Any = None
+    ) -> pl.DataFrame:
+        """`plait.study` on the server, of `data` or else of the project's export. Returns its results.csv."""
+        given = [("plan", each) for each in ([plan] if isinstance(plan, str | os.PathLike) else plan)]
+        given += [(role, each) for role, each in (("data", data), ("codebook", codebook)) if each is not None]
+        job = self.run(Submission("study", inputs=[self.upload(*each) for each in given]))
+        # The job's graph has only this study, so it must not replace one in which results accumulate.
+        kept = [each for each in job.outputs if each.name != "graph.trig" or not Path(out, each.name).exists()]
+        self.fetch(replace(job, outputs=kept), Path(out))
+        return pl.read_csv(Path(out, "results.csv").read_bytes(), infer_schema_length=None)
 
     def configure(self, settings: PathLike | None = None) -> None:
         """Send a plait.yaml. The project is created if need be."""

@@ -28,6 +28,7 @@ LISTINGS: dict[str, Role] = {
     "decisions": "read",
     "search": "read",
     "checks": "read",
+    "anchors": "read",
     "trace": "export",
 }
 
@@ -38,22 +39,29 @@ WRITERS: dict[str, Role] = {
     "crosswalk": "read",
 }
 
-# Methods that change the project. They run as jobs; one that relinks must return the summary that the link gives.
+# Methods that change the project, as jobs. One that relinks returns the summary, or a record with it as `summary`.
 CHANGES: dict[str, Role] = {
     "link": "admin",
     "remove": "admin",
+    "train": "admin",
+    "forget_training": "admin",
 }
 
 
 def checked(method: str, options: Mapping[str, Any]) -> dict[str, Any]:
     """The options as the method's own types. They may come as JSON values or as text."""
     known = _options(method)
-    if unknown := sorted(options.keys() - known.keys()):
-        raise InputError(f"{method} has no option {unknown[0]!r}. It has: {', '.join(known) or 'none'}.")
+    found = converted(method, options, known)
     for name, parameter in _signature(method).parameters.items():
         if name in known.keys() - options.keys() and parameter.default is parameter.empty:
             raise InputError(f"{method} needs the option {name}.")
-    return {name: _converted(f"{method}, option {name}", value, known[name]) for name, value in options.items()}
+    return found
+
+
+def converted(operation: str, options: Mapping[str, Any], types: Mapping[str, Any]) -> dict[str, Any]:
+    if unknown := sorted(options.keys() - types.keys()):
+        raise InputError(f"{operation} has no option {unknown[0]!r}. It has: {', '.join(types) or 'none'}.")
+    return {name: _converted(f"{operation}, option {name}", value, types[name]) for name, value in options.items()}
 
 
 def call(project: Project, method: str, options: Mapping[str, Any]) -> Any:
@@ -63,7 +71,7 @@ def call(project: Project, method: str, options: Mapping[str, Any]) -> Any:
     return getattr(project, method)(*bound.args[1:], **bound.kwargs)
 
 
-def named(method: str, *arguments: Any, **keywords: Any) -> dict[str, Any]:
+def named(method: str, /, *arguments: Any, **keywords: Any) -> dict[str, Any]:
     """The arguments of a call, all by name."""
     _, *given = _signature(method).bind(None, *arguments, **keywords).arguments.items()
     return dict(given)
@@ -75,7 +83,7 @@ def result_type(method: str) -> Any:
 
 def _converted(place: str, value: Any, hint: Any) -> Any:
     for kind in (hint, *get_args(hint)):
-        if isinstance(value, str) and get_origin(kind) in (Sequence, list):
+        if isinstance(value, str) and get_origin(kind) in (Sequence, list, tuple):
             value = [value]
         if isinstance(value, dict) and is_dataclass(kind) and (unknown := value.keys() - get_type_hints(kind).keys()):
             raise InputError(f"{place}: has no field {min(unknown)!r}.")

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator, Sequence
 
-from plait.domain.errors import InputError, NotFoundError, TooLargeError
+from plait.domain.errors import InputError, NotFoundError
 from plait.domain.summary import Summary
 from plait.wire.messages import (
     ACTIVE,
@@ -19,12 +19,12 @@ from plait.wire.messages import (
     Verdicts,
     to_proto,
 )
-from plait.wire.names import check_file_name, check_name
+from plait.wire.names import check_name
 from plait.wire.v1.common_pb2 import Chunk
 from plait.wire.v1.index_pb2 import ListMatchesRequest
 from plait.wire.v1.ingestion_pb2 import GetFileRequest, PutFileRequest
 from plait_services.gateway.decisions import Decisions
-from plait_services.runtime import kinds, uploads
+from plait_services.runtime import kinds
 from plait_services.runtime.access import Caller
 from plait_services.runtime.backend import Backend
 from plait_services.runtime.database import hold
@@ -35,9 +35,6 @@ from plait_services.runtime.telemetry import note
 WATCH_PAUSE = 0.05
 _WATCH_SECONDS = 60
 _UPLOAD_SECONDS = 6 * 3600
-_MAX_INPUTS = 100_000
-# One job must not be able to take a shared trainer's memory or its week.
-_GRAPH_LIMITS = {"dimension": 1024, "walk_steps": 100, "epochs": 10_000, "top": 1000}
 
 
 class Gateway:
@@ -83,7 +80,7 @@ class Gateway:
         return self._decisions.decide(caller, self._find(caller, project, "review"), verdicts)
 
     def upload(self, caller: Caller, project: str, chunks: Iterable[Chunk]) -> Upload:
-        self._find(caller, project, "review")
+        self._find(caller, project, caller.role_to_upload())
         # Each chunk is made anew, so that none names another project than the one just checked.
         requests = (PutFileRequest(chunk=Chunk(project=project, content=c.content, last=c.last)) for c in chunks)
         stored = self.backend.peers["ingestion"].call("PutFile", requests, _UPLOAD_SECONDS).upload
@@ -96,21 +93,7 @@ class Gateway:
         return output, (reply.content for reply in replies)
 
     def submit(self, caller: Caller, project: str, submission: Submission) -> Job:
-        caller.require(project, "read")
-        kind = kinds.kind_of(submission.kind)
-        hosted, options = self._find(caller, project, kind.role), kinds.options_of(submission)
-        self.backend.config.check_encoder(options.get("encoder"))
-        for name, most in _GRAPH_LIMITS.items():
-            if getattr(options.get("graph"), name, 0) > most:
-                raise InputError(f"On a server, the graph setting {name} is at most {most:,}.")
-        if kind.writes_file:
-            check_file_name(submission.file)
-        if len(submission.inputs) > _MAX_INPUTS:
-            raise TooLargeError(f"A job takes at most {_MAX_INPUTS:,} files.")
-        artifacts = self.backend.projects.artifacts(hosted.id)
-        for each in submission.inputs:
-            uploads.check_input(each, kind.inputs, artifacts)
-        return self.backend.jobs.submit(hosted.id, caller.name, submission, kind.service)
+        return kinds.submit(self.backend, caller, project, submission)
 
     def job(self, caller: Caller, project: str, job: str) -> Job:
         return self.backend.jobs.get(self._find(caller, project, "read").id, _job_id(job))

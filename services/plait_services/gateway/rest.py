@@ -128,7 +128,7 @@ def decide(api: Api, caller: Who, project: str, verdicts: Verdicts) -> Decided:
 async def upload_file(api: Api, caller: Who, request: Request, project: str) -> Upload:
     """The body is the file. A job or a decision then names it by the id."""
     loop, body, most = asyncio.get_running_loop(), request.stream(), api.backend.config.max_upload_bytes
-    caller.require(project, "review")
+    caller.require(project, caller.role_to_upload())
     if int(request.headers.get("content-length", 0)) > most:
         raise TooLargeError(f"The file is over this server's limit of {most:,} bytes.")
 

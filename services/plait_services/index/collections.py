@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from plait.domain.encoding import Vectors
 from plait.domain.errors import InputError, NotFoundError
 from plait.matching.vector_index import SearchIndex
-from plait.stages.artifacts import load, save
+from plait.stages.artifacts import Artifacts, load, save
 from plait_services.runtime.backend import Backend
 from plait_services.runtime.database import COLLECTION
 
@@ -45,9 +45,10 @@ class Collections:
         self._backend, self._loading = backend, threading.Lock()
         self._loaded: OrderedDict[tuple[str, str], tuple[int, Collection]] = OrderedDict()
 
-    def prepare(self, project: str, name: str, keys: Sequence[str], vectors: Vectors) -> Callable[[sa.Connection], int]:
+    def prepare(
+        self, project: str, artifacts: Artifacts, name: str, keys: Sequence[str], vectors: Vectors
+    ) -> Callable[[sa.Connection], int]:
         """Stores a new version. What it returns makes that the current one, for a caller who holds the project."""
-        artifacts = self._backend.projects.artifacts(project)
         SearchIndex.of(unit(vectors)).write(scratch := artifacts.scratch())
         stored = {"vectors": artifacts.put(scratch), "keys": save(artifacts, keys)}
 

@@ -33,6 +33,10 @@ class Caller:
         if not (self.is_root or (self.project == project and (role == "read" or self.roles & {role, "admin"}))):
             raise DeniedError(f"The token lacks the role {role} in that project.")
 
+    def role_to_upload(self) -> Role:
+        """Reviewers send sheets, and those who may export send tables to fuse or study."""
+        return "export" if "export" in self.roles else "review"
+
     def require_root(self) -> None:
         if not self.is_root:
             raise DeniedError("Only the root token may do that.")

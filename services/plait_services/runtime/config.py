@@ -64,6 +64,7 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
     ray_training_from: _Count = 20_000_000  # nodes times epochs
     ray_encoding_from: _Count = 5_000  # texts
     ray_export_from: _Count = 2_000_000_000  # cells
+    ray_study_from: _Count = 32  # exposures times numbers of cadres above one
 
     @classmethod
     def from_environment(cls, **given: Any) -> "Config":

@@ -154,6 +154,11 @@ class Jobs:
             self._outbox.add(connection, DEAD_LETTERS, "", letter)
         self._outbox.filled.set()
 
+    def recover(self) -> None:
+        """For the only server of a database, as it starts: whatever was under way died with the last one."""
+        with self._engine.begin() as connection:
+            connection.execute(JOB.update().where(JOB.c.state.in_(("queued", "running"))).values(due=0))
+
     def sweep(self) -> None:
         """Takes steps back from workers that fell silent, and announces those that are due. Any process may."""
         late = JOB.c.due < self.clock()

@@ -7,13 +7,13 @@ from typing import Any, Protocol
 from google.protobuf.descriptor import ServiceDescriptor
 
 from plait.wire.stubs import Stub
-from plait.wire.v1 import gateway_pb2, graph_pb2, index_pb2, ingestion_pb2, trainer_pb2
+from plait.wire.v1 import fusion_pb2, gateway_pb2, graph_pb2, index_pb2, ingestion_pb2, trainer_pb2
 from plait_services.runtime.access import ROOT
 from plait_services.runtime.config import Config
 
 APIS: dict[str, ServiceDescriptor] = {
     service.name.removesuffix("Service").lower(): service
-    for file in (gateway_pb2, ingestion_pb2, graph_pb2, trainer_pb2, index_pb2)
+    for file in (gateway_pb2, ingestion_pb2, graph_pb2, trainer_pb2, index_pb2, fusion_pb2)
     for service in file.DESCRIPTOR.services_by_name.values()
 }
 

@@ -71,7 +71,8 @@ def presentable(error: Exception) -> PlaitError:
     log.error("unexpected error", exc_info=error)
     if isinstance(error, sa.exc.OperationalError | sa.exc.TimeoutError):
         return UnavailableError("The server's database is unavailable.")
-    return PlaitError(f"The server met an error ({type(error).__name__}). Its log has the place.")
+    cause = os.strerror(error.errno) if isinstance(error, OSError) and error.errno else type(error).__name__
+    return PlaitError(f"The server met an error ({cause}). Its log has the place.")
 
 
 def trace_context() -> dict[str, str]:

@@ -100,8 +100,7 @@ class Worker:
                 outcome = self._step(work)
             finally:
                 backend.live.report(lease.job, IDLE)
-                for project in work.projects:
-                    project.artifacts.discard_scratch()
+                work.artifacts.discard_scratch()
         backend.jobs.finish(lease, outcome, write)
         note("step finished", step=lease.step, attempt=lease.attempt, seconds=round(time.monotonic() - start, 3))
 

@@ -1,4 +1,4 @@
-"""Graph: builds the variable graphs that a link trains on."""
+"""The graph service's calls and job step."""
 
 from dataclasses import replace
 

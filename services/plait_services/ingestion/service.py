@@ -1,35 +1,23 @@
-"""Ingestion: takes files in, reads and profiles them, and writes exports."""
+"""The ingestion service's calls and job step."""
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
-
-import msgspec
-import polars as pl
 
 from plait import formats
 from plait.domain.errors import InputError, NotFoundError, TooLargeError
-from plait.domain.recipe import Recipe
-from plait.domain.source import Source
-from plait.domain.state import LinkPlan
-from plait.stages.export import Plan
-from plait.stages.rows import Rows
-from plait.stages.stacking import blocks, with_formulas
-from plait.wire import operations
 from plait.wire.messages import CHUNK_BYTES
 from plait.wire.v1 import ingestion_pb2 as api
 from plait.wire.v1.common_pb2 import Upload
-from plait_services.runtime import cluster, kinds, uploads
+from plait_services.ingestion.shards import Sharding
+from plait_services.runtime import kinds, methods, uploads
 from plait_services.runtime.access import Caller
 from plait_services.runtime.backend import Backend
 from plait_services.runtime.jobs import Done, Next
 from plait_services.runtime.project import ServerProject
-from plait_services.runtime.projects import version_of
-from plait_services.runtime.work import Linking, Work
+from plait_services.runtime.work import Work
 
 
 class Service:
@@ -38,7 +26,7 @@ class Service:
 
     def PutFile(self, requests: Iterator[api.PutFileRequest], caller: Caller) -> api.PutFileResponse:
         first, most = next(requests, api.PutFileRequest()), self._backend.config.max_upload_bytes
-        project = self._backend.projects.find(caller, first.chunk.project, "review")
+        project = self._backend.projects.find(caller, first.chunk.project, caller.role_to_upload())
         artifacts, whole = self._backend.projects.artifacts(project.id), False
         try:
             with (scratch := artifacts.scratch()).open("wb") as file:
@@ -62,16 +50,11 @@ class Service:
             yield from (api.GetFileResponse(content=chunk) for chunk in iter(partial(file.read, CHUNK_BYTES), b""))
 
     def step(self, work: Work) -> Next | Done:
-        project, kind = work.open(_Project), work.submission.kind
-        options = kinds.options_of(work.submission)
-        if kind in operations.WRITERS:
-            return work.done(getattr(project, kind)(work.outputs / work.submission.file, **options))
-        try:
-            if kind == "link":
-                return work.done(project.link(*_inputs(work, project), **options))
-            return work.done(operations.call(project, kind, options))
-        except _LinkNeeded as needed:
-            return Next("graph", Linking(needed.args[0], version_of(project.state)))
+        project = work.open(Sharding)
+        if work.submission.kind != "link":
+            return methods.run(work, project)
+        data, codebooks = _inputs(work, project)
+        return methods.run(work, project, data=data, codebooks=codebooks)
 
 
 def _inputs(work: Work, project: ServerProject) -> tuple[dict[str, dict[str, Path]], dict[str, Path]]:
@@ -94,37 +77,3 @@ def _inputs(work: Work, project: ServerProject) -> tuple[dict[str, dict[str, Pat
         if among.setdefault(name, path) != path:
             raise InputError(f"{among[name].name} and {each.file} would both be {name}. Give each its own name.")
     return data, books
-
-
-class _LinkNeeded(Exception):
-    """Stops a method of the project at the point where the other services take over. It carries the plan."""
-
-
-class _Project(ServerProject):
-    def _candidates(self, planned: LinkPlan) -> str:
-        raise _LinkNeeded(planned)
-
-    def _plan(self, *arguments: Any, **keywords: Any) -> Plan:
-        planned, config = super()._plan(*arguments, **keywords), self.backend.config
-        recipe = planned.recipe
-        cells = len(recipe.columns) * sum(source.exported_rows for source in recipe.sources)
-        if not config.ray_address or cells < config.ray_export_from:
-            return planned
-        ray = cluster.connected(config)
-        stored = ray.put(msgspec.json.encode([recipe, self.state.sources]))
-        storage, write = self.backend.projects.storage(self.hosted.id), ray.remote(_write_shard)
-        tasks = [write.remote(storage, stored, source.name) for source in recipe.sources]
-        shards = cluster.results(tasks, lambda done: self._progress("Recoding sources", done, len(tasks)))
-        table = pl.concat([pl.scan_parquet(self.artifacts.path(each), glob=False) for each in shards], parallel=False)
-        return replace(planned, table=with_formulas(recipe, table))
-
-
-def _write_shard(storage: str, stored: bytes, source: str) -> str:
-    """One source's part of an export."""
-    recipe, sources = msgspec.json.decode(stored, type=tuple[Recipe, list[Source]])
-    recipe = replace(recipe, sources=[each for each in recipe.sources if each.name == source])
-    with cluster.artifacts_at(storage) as artifacts:
-        rows = Rows([each for each in sources if each.name == source], artifacts)
-        shard = artifacts.scratch(".parquet")
-        formats.table_writer(shard)(pl.concat(blocks(recipe, rows), parallel=False), shard)
-        return artifacts.put(shard)

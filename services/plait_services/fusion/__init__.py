@@ -1,0 +1,1 @@
+"""Fusion: statistical matching, and studies, whose exposures spread over Ray."""

@@ -1,0 +1,1 @@
+"""Graph: builds the variable graphs that a link trains on."""

@@ -1,0 +1,1 @@
+"""Ingestion: takes files in, reads and profiles them, and writes exports."""
