@@ -1,6 +1,7 @@
 """The method sonar and `plait train` on the linking benchmarks.
 
     python benchmarks/sonar.py method [SET...]
+    python benchmarks/sonar.py encoders [SET...]
     python benchmarks/sonar.py train [SET...]
 
 Gold reaches the product only as the decisions of a simulated reviewer, on concepts that are then not scored.
@@ -19,6 +20,7 @@ from linking import link
 from plait.adapters.encoder import Encoder
 from sets import BENCH, SETS, inputs, require_data, score
 
+SECOND_ENCODER = "intfloat/e5-small-v2"
 FIGURES = ("concepts", "auc", "hard_concepts", "hard_auc", "acc@1", "acc@5")
 
 
@@ -35,6 +37,13 @@ def method(name: str, folder: Path) -> None:
     print(f"  hard_top1 {score(name, 'ranked', folder / 'ranked.csv').get('hard_top1')}")
     show("unsupervised", project.evaluate(gold, top=5))
     show("supervised", project.evaluate(gold, top=5, supervised=True))
+
+
+def encoders(name: str, folder: Path) -> None:
+    project = plait.Project(folder / "project")
+    for models in (["default"], [SECOND_ENCODER], ["default", SECOND_ENCODER]):
+        project.link(*inputs(name), method="sonar", encoder=models)
+        show(f"{name}, {' + '.join(models)}", project.evaluate(BENCH / name / "gold.csv", top=5))
 
 
 def as_verdicts(gold: pl.DataFrame) -> pl.DataFrame:
@@ -74,4 +83,4 @@ if __name__ == "__main__":
     part, *names = sys.argv[1:] or ["method"]
     for each in names or SETS:
         with tempfile.TemporaryDirectory() as scratch:
-            {"method": method, "train": train}[part](each, Path(scratch))
+            {"method": method, "encoders": encoders, "train": train}[part](each, Path(scratch))

@@ -43,7 +43,7 @@ _Forward = Callable[[NDArray[np.int64]], Vectors]
 
 def model_names(given: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | None) -> list[str]:
     """Encoders as a project remembers them: a folder by its whole path."""
-    names = map(os.fspath, [given] if isinstance(given, str | os.PathLike) else given or ())
+    names = [os.fspath(name) for name in ([given] if isinstance(given, str | os.PathLike) else given or ())]
     reserved = ("", DEFAULT_ENCODER, *PRESETS)
     return [str(Path(name).resolve()) if name not in reserved and Path(name).is_dir() else name for name in names]
 
@@ -151,7 +151,7 @@ def _download(name: str) -> Path:
 
     constants.HF_HUB_DISABLE_TELEMETRY = True
     disable_progress_bars()
-    logging.set_verbosity_error()
+    logging.set_verbosity(logging.ERROR)
     files = (_WEIGHTS, _ONNX_FILE)
     try:
         for file in files:  # a model already here is used without asking the hub

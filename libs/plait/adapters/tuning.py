@@ -69,7 +69,7 @@ def _embed(network: Transformer, texts: Sequence[str]) -> Tensor:
     order, parts = torch.tensor([len(each) for each in tokens]).argsort(stable=True), []
     # Twice as fast on a processor that has these instructions, and far slower on one that has not.
     with torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported()):
-        for rows in order.split(_ALIKE_IN_LENGTH):
+        for rows in torch.split(order, _ALIKE_IN_LENGTH):
             ids = pad_sequence([tokens[row] for row in rows.tolist()], batch_first=True, padding_value=-1)
             parts.append(network.pooled(ids.clamp(min=0), (ids >= 0).long()))
     return normalize(torch.cat(parts).float()[order.argsort()])

@@ -145,7 +145,7 @@ def _cases(scope: str, head: Rows, gold: Gold, source: Rows, random: np.random.G
 def _pooled_with(concepts: Iterable[str], gold: Gold, pool: Rows, variables: Sequence[Variable]) -> set[Key]:
     """The concepts' variables, and those that share a source and a description with one."""
     pooled = np.isin(pool, pool[[row for name in concepts for row in gold[name]]])
-    return {variables[row].key for row in np.flatnonzero(pooled)}
+    return {variables[row].key for row in np.flatnonzero(pooled).tolist()}
 
 
 def _as_decisions(gold: Gold, variables: Sequence[Variable], secret: set[Key]) -> list[Decision]:

@@ -73,7 +73,7 @@ def _sample(table: pl.LazyFrame) -> pl.LazyFrame:
 
 def _numbers(table: pl.LazyFrame, members: Sequence[Member]) -> NDArray[np.float32]:
     """A row for each variable, with NaN for its missing codes and for what looks like one."""
-    stored, columns = table.collect_schema(), []
+    stored, columns = table.collect_schema(), list[pl.Expr]()
     for member in members:
         suspects = [Rule(code, missing_reason=SUSPECT) for code in member.suspects]
         rules, name = [*member.missing_rules(), *suspects, Rule(OTHER, harmonized_code=OTHER)], member.variable.name

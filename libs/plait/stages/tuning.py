@@ -98,6 +98,6 @@ def reciprocal_ranks(
         outside = np.sort(np.delete(cosine, np.s_[start : start + len(own)], axis=1))
         # Ties count against it, so that a model that has collapsed cannot pass.
         beaten = np.array([np.searchsorted(row, ours - 1e-6) for row, ours in zip(outside, inside, strict=True)])
-        found.append(np.mean(1 / (1 + outside.shape[1] - beaten), where=~np.eye(*inside.shape, dtype=bool)))
+        found.append(np.mean(1 / (1 + outside.shape[1] - beaten), where=np.eye(len(inside), len(own)) == 0))
         start += len(own)
     return np.array(found)

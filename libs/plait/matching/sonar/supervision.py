@@ -26,8 +26,8 @@ def supervised(
     """Unit vectors after the map. Each of `concepts` lists rows that are the same; `apart` are pairs that are not."""
     random, data = np.random.default_rng(seed), torch.from_numpy(vectors)
     concept = np.arange(len(vectors))
-    for rows in concepts:
-        concept[list(rows)] = rows[0]
+    for members in concepts:
+        concept[list(members)] = members[0]
     # A row without text or values stays where it is, and has no direction to learn from.
     lessons = [own for rows in (*concepts, *apart) if len(own := [row for row in rows if vectors[row].any()]) > 1]
     change = torch.zeros(vectors.shape[1], vectors.shape[1], requires_grad=True)
