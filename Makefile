@@ -28,6 +28,8 @@ lint: install
 bench: install
 	$(BIN)/python benchmarks/linking.py
 	$(BIN)/python benchmarks/graph_training.py
+	$(BIN)/python benchmarks/fusion.py
+	$(BIN)/python benchmarks/studies.py
 
 lock: | $(BIN)/uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \

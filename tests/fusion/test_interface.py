@@ -156,6 +156,13 @@ def test_recipients_unlike_any_donor_are_counted(files):
     assert f"{beyond} recipients lie outside the donors' range of age" in notes[1][1]
 
 
+def test_numbers_that_may_be_codes_are_judged_as_categories(files):
+    fused = plait.fuse(files[0], files[1].with_columns(job=ROW % 5 + 1), on="age", take="job", method="nearest")
+    assert fused.table["job"].dtype == pl.Int64
+    assert fused.validation.measures["wrong"].to_list() == pytest.approx([0.8] * 3, abs=0.1)
+    assert fused.bounds.frechet["independent"].sum() == pytest.approx(1)
+
+
 def test_rare_levels_stay_out_of_the_frechet_tables(files):
     b = files[1].with_columns(smoker=pl.when(ROW < 3).then(pl.lit("pipe")).otherwise("smoker"))
     frechet = plait.fuse(files[0], b, on="age", take="smoker", method="nearest").bounds.frechet

@@ -165,8 +165,9 @@ def _published(values: Floats, levels: list[str]) -> tuple[Rows, list[str]]:
     if not levels:
         tops = cuts_of(values, 4)
         found, numbers = np.unique(np.searchsorted(tops, values), return_inverse=True)
-        names = [f"{'up to' if top in values else 'below'} {top:,.6g}" for top in tops]
-        names.append(names[-1].replace("up to", "above").replace("below", "from"))
+        ends = [f"{'up to' if top in values else 'below'} {top:,.6g}" for top in tops]
+        starts = [f"{'above' if top in values else 'from'} {top:,.6g}" for top in tops]
+        names = [ends[0], *map("{}, {}".format, starts, ends[1:]), starts[-1]]
         return numbers, [names[band] for band in found]
     counts = np.bincount(values.astype(np.intp), minlength=len(levels))
     common = [level for level, count in enumerate(suppress(counts.tolist())) if count]

@@ -36,6 +36,12 @@ class Fused:
     @staticmethod
     def of(rows: pl.DataFrame, recipient: Table, donor: Table, options: FusionOptions, progress: Progress) -> "Fused":
         _check_room(recipient, donor, options)
+        if options.method not in MEANS:  # copied values are the same either way, and a code's mean error says nothing
+            numbers = [column for column in map(donor.column, options.take) if column.dtype.is_numeric()]
+            codes = [column.name for column in numbers if may_be_codes(column.cast(pl.Float64).to_numpy())]
+            options = replace(
+                options, categorical=(*options.categorical, *(n for n in codes if n not in options.ordinal))
+            )
         task, notes = task_of(recipient, donor, options)
         if options.method == "draws":
             progress("Choosing a model", 0, 1)
