@@ -15,10 +15,12 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
+import polars as pl
 import torch
 
 from plait.adapters.encoder import Encoder
 from plait.adapters.folder import FolderArtifacts
+from plait.domain.lexicon import ROLES
 from plait.domain.settings import Settings
 from plait.domain.variable import Variable
 from plait.matching import combiner
@@ -35,9 +37,10 @@ ALONE = {
     "text": "?labelled +label_meaning +title_meaning +label_letters +title_letters +full_label +same_label "
     "+same_full_label +name_letters +same_name +words_covered_least +words_covered_most +question_meaning "
     "+numbers_agree -numbers_differ -one_numbered -contrast +key_words +topic +all_covered_least +all_covered_most "
-    "-one_negated -one_sided",
+    "-one_negated -one_sided +subject_covered_least +subject_covered_most "
+    + " ".join(f"-one_is_{role}" for role in ROLES),
     "levels": "?labelled ?have_levels +level_words +levels_contained +levels_shared -kinds_differ +variety "
-    "+level_letters_least +level_letters_most +level_meaning -one_has_levels -blank",
+    "+level_letters_least +level_letters_most +level_meaning -one_has_levels -blank -bare +binary",
     "distribution": "?have_codes ?have_moments +codes +code_shares +filled +location +spread +magnitude "
     "+relative_spread +extremes +unit",
     "graph": "+graph",
@@ -48,8 +51,21 @@ IN_CONTEXT = {evidence: f"{features} ?one_to_one" for evidence, features in ALON
     "-names_ever_share_a_source",
     "agreement": "?one_to_one +others_agree -others_disagree +partners_alike +names_elsewhere",
 }
+_PLAIN_LIKENESS = ("same_name", "same_full_label", "key_words", "topic", "title_meaning", "level_words")
 HIDDEN = 6
 ROWS = 12_000  # pairs drawn from one project
+CONTESTS = 600
+RIVALS = 16
+RANKING = 0.15  # the weight of winning contests, beside that of calibrated probabilities
+
+
+@dataclass
+class Contests:
+    """For a variable and another source that has its concept: the rival pairs, of which a true one should win."""
+
+    rows: np.ndarray  # a line per contest, padded with -1
+    truth: np.ndarray
+    weights: np.ndarray
 
 
 @dataclass
@@ -61,6 +77,7 @@ class Case:
     rows: np.ndarray  # the pairs that the gold can judge
     truth: np.ndarray
     weights: np.ndarray
+    contests: Contests
 
 
 def read(name: str) -> tuple[list[Variable], list[set[str]]]:
@@ -125,6 +142,41 @@ def judged(
     return rows, same[x[rows], y[rows]]
 
 
+def contests(pairs: Pairs, variables: list[Variable], gold: list[set[str]], weight: float) -> Contests:
+    """Only those that an equal name or label does not settle. Each concept has the same say."""
+    ends, others = np.r_[pairs.a, pairs.b], np.r_[pairs.b, pairs.a]
+    found = {name: np.tile(values, 2) for name, values in pairs.features.items() if name in _PLAIN_LIKENESS}
+    kept = np.flatnonzero(np.array([bool(concepts) for concepts in gold])[ends])
+    kinds, kind = distinct(frozenset(concepts) for concepts in gold)
+    true = np.array([[bool(x & y) for y in kinds] for x in kinds])[kind[ends[kept]], kind[others[kept]]]
+    source = distinct(variable.source for variable in variables)[1]
+    listed = pl.DataFrame(
+        {
+            "row": kept % len(pairs.a),
+            "variable": ends[kept],
+            "source": source[others[kept]],
+            "kind": kind[ends[kept]],
+            "true": true,
+            "free": true & ((found["same_name"] + found["same_full_label"])[kept] > 0),
+            "likeness": sum(values[kept].astype(np.float32) for values in found.values()),
+        }
+    )
+    slots = (
+        listed.sort("likeness", descending=True, maintain_order=True)
+        .group_by("variable", "source", maintain_order=True)
+        .agg(pl.col("row", "true").head(RIVALS), pl.col("kind").first(), pl.col("free").any())
+        .filter(~pl.col("free"), pl.col("true").list.any(), ~pl.col("true").list.all())
+    )
+    share = 1 / np.bincount(slots["kind"], minlength=1)[slots["kind"]]
+    chance = np.minimum(1, share * CONTESTS * weight / max(share.sum(), 1e-9))
+    drawn = np.random.default_rng(0).random(len(slots)) < chance
+    rows, truth = np.full((drawn.sum(), RIVALS), -1), np.zeros((drawn.sum(), RIVALS), bool)
+    for place, (own, right) in enumerate(slots.filter(drawn)["row", "true"].iter_rows()):
+        rows[place, : len(own)], truth[place, : len(own)] = own, right
+    weights = (share / chance)[drawn]
+    return Contests(rows, truth, weights * weight / (weights.sum() + 3))
+
+
 def case(
     name: str,
     weight: float,
@@ -148,8 +200,9 @@ def case(
     chance = np.minimum(1, wanted * ROWS * weight / max(wanted.sum(), 1e-9))
     drawn = np.random.default_rng(0).random(len(rows)) < chance
     weights = (weights / chance)[drawn]
+    weights *= weight / (weights @ truth[drawn] + 3)
     return Case(
-        name, weight, variables, pairs, rows[drawn], truth[drawn], weights * weight / (weights @ truth[drawn] + 3)
+        name, weight, variables, pairs, rows[drawn], truth[drawn], weights, contests(pairs, variables, gold, weight)
     )
 
 
@@ -161,6 +214,11 @@ def fit_pass(cases: list[Case], design: dict[str, str]) -> Pass:
     y = torch.tensor(np.concatenate([c.truth for c in cases]), dtype=torch.float32)
     w = torch.tensor(np.concatenate([c.weights for c in cases]), dtype=torch.float32)
     w = w / w.mean()
+    rivals = [np.concatenate([c.pairs.features[word[1:]][c.contests.rows] for c in cases]) for _, word in marked]
+    rival_x = torch.tensor(np.stack(rivals, axis=-1), dtype=torch.float32)
+    padding = torch.tensor(np.concatenate([c.contests.rows < 0 for c in cases]))
+    wrong = torch.tensor(np.concatenate([~c.contests.truth for c in cases]))
+    say = torch.tensor(np.concatenate([c.contests.weights for c in cases]), dtype=torch.float32)
     sign = torch.tensor([{"+": 1.0, "-": -1.0, "?": 0.0}[word[0]] for _, word in marked])
     owner, unit_owner = torch.tensor([term for term, _ in marked]), torch.arange(len(design)).repeat_interleave(HIDDEN)
     mask = owner[:, None] == unit_owner
@@ -171,11 +229,17 @@ def fit_pass(cases: list[Case], design: dict[str, str]) -> Pass:
     parameters = [each.requires_grad_() for each in (hidden, offsets, output, linear, prior)]
     optimizer = torch.optim.Adam(parameters, 0.03)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, steps := 2000)
-    for _ in range(steps):
-        batch = torch.randint(len(y), (4096,))
-        z = x[batch] - centre
-        logit = torch.tanh(z @ (hidden * mask) + offsets) @ output + z @ linear + prior
-        loss = torch.nn.functional.binary_cross_entropy_with_logits(logit, y[batch], w[batch])
+
+    def logit(features: torch.Tensor) -> torch.Tensor:
+        z = features - centre
+        return torch.tanh(z @ (hidden * mask) + offsets) @ output + z @ linear + prior
+
+    for batch, slots in zip(
+        torch.randint(len(y), (steps, 3072)), torch.multinomial(say, steps * 128, True).view(steps, -1), strict=True
+    ):
+        loss = torch.nn.functional.binary_cross_entropy_with_logits(logit(x[batch]), y[batch], w[batch])
+        field = logit(rival_x[slots]).masked_fill(padding[slots], -1e4)
+        loss = loss + RANKING * (field.logsumexp(1) - field.masked_fill(wrong[slots], -1e4).logsumexp(1)).mean()
         optimizer.zero_grad()
         (loss + 1e-4 * (hidden.square().sum() + output.square().sum() + linear.square().sum())).backward()
         optimizer.step()

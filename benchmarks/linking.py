@@ -1,12 +1,10 @@
 """Link quality, time and memory on the benchmarks, through the command line, with no embedding cached."""
 
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
+from measure import plait
 from plait.adapters.encoder import Encoder
 from sets import SETS, inputs, require_data, score
 
@@ -15,18 +13,6 @@ SHOWN = {
     "concepts": ("all_precision", "all_recall", "hard_precision", "hard_recall"),
     "rules": ("missing_recall", "valid_kept", "code_precision", "code_recall", "changed_code_recall"),
 }
-
-
-def plait(folder: Path, *words: object) -> tuple[float, float]:
-    """Seconds and peak GB of one command."""
-    command = [sys.executable, "-m", "plait", *map(str, words), "-p", str(folder / "project")]
-    start = time.perf_counter()
-    with (folder / "log").open("w") as log:
-        child = subprocess.Popen(command, stdout=log, stderr=log, env=os.environ | {"PLAIT_CACHE": str(folder)})
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        sys.exit((folder / "log").read_text())
-    return time.perf_counter() - start, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
 
 
 def link(folder: Path, name: str, *options: str) -> tuple[float, float]:

@@ -52,6 +52,55 @@ SYNONYMS = _table("""
     birthweight birth weight
 """)
 
+# Lay and clinical phrases for one thing, and the phrase that stands for them all.
+PHRASES = {
+    phrase: usual
+    for usual, others in {
+        "myocardial infarction": "heart attack",
+        "hypertension": "high blood pressure, hypertensive, raised blood pressure, elevated blood pressure",
+        "gestational": "pregnancy associated, pregnancy induced",
+        "diabetes": "high blood sugar, diabetes mellitus, diabetic",
+        "blood glucose": "blood sugar",
+        "stroke": "cerebrovascular accident, brain attack",
+        "transient ischemic attack": "mini stroke, ministroke",
+        "heart failure": "cardiac failure",
+        "bypass graft": "bypass surgery, bypass operation",
+        "angioplasty": "percutaneous coronary intervention, balloon dilation",
+        "kidney": "renal",
+        "liver": "hepatic",
+        "recurrence": "reoccur, reoccurrence, relapse, recurred",
+        "secondhand smoke": "second hand smoke, environmental tobacco smoke, passive smoking, passive smoke",
+        "neutrophils": "segs, polys, polymorphonuclear leukocytes",
+        "white blood cell": "leukocyte, leukocytes, leucocyte, leucocytes",
+        "red blood cell": "erythrocyte, erythrocytes",
+        "platelet": "thrombocyte, thrombocytes",
+        "heart rate": "pulse rate",
+        "shortness of breath": "dyspnea, dyspnoea, breathlessness",
+        "place of birth": "birthplace",
+        "date of birth": "birthdate, birth date",
+        "education": "schooling, educational attainment",
+        "postal code": "zip code, zipcode, postcode",
+    }.items()
+    for phrase in others.split(", ")
+}
+
+# Words that say little about what was measured.
+WEAK_WORDS = frozenset(
+    """value result level measure measurement reading calculated derived detail participant subject respondent
+    patient variable question item data status type ever told doctor diagnosed diagnosis said self report reported
+    history original visit""".split()  # noqa: SIM905
+)
+
+# A variable can be about a subject without being its measurement: its flag, its medicine, its date.
+ROLES = {
+    "remark": r"flag|flg|imput(ed|ation)|notes?|comments?|specify|specified|character results?|dataset|source of",
+    "remedy": r"medications?|medicines?|med|drugs?|pills?|took|taking|prescri\w+|anti\w{5,}s|agents?",
+    "kin": r"sibs?|siblings?|brothers?|sisters?|sons?|daughters?|kids|relatives?|parents?|family history",
+    "when": r"age (at|when|first|diagnosed|started|stopped)|how old|(date|year|month|day) (of|when)|time (to|of)|when",
+    "derived": r"ratio|change|difference|predicted|percentile|z ?score",
+    "grouped": r"recoded?|categor(y|ies|ical|ized)|grouped|groups?|binary|quartiles?|quintiles?|tertiles?",
+}
+
 # Near twins differ by one word of a line. Words joined by / are on one side.
 CONTRASTS = tuple(
     tuple(frozenset(side.split("/")) for side in line.split())
@@ -84,8 +133,16 @@ CONTRASTS = tuple(
         "physical mental",
         "date/day time",
         "interview examination/exam",
+        "white black red green orange yellow",
+        "age race sex education income marital",
     )
 )
+
+# For each word, the lines of CONTRASTS that name it, and its place in them.
+SIDES = {
+    word: [(line, place) for line, sides in enumerate(CONTRASTS) for place, side in enumerate(sides) if word in side]
+    for word in {word for sides in CONTRASTS for side in sides for word in side}
+}
 
 STOP_WORDS = frozenset(
     """a an and any are as at be been by did do does for from had has have how in is it of on or s that the their

@@ -27,6 +27,7 @@ _REASONS = {
     for reason, phrases in _PHRASES.items()
 }
 _WITH_SUBJECT = re.compile(r"(?!(yes|no|other)\b)([a-z]+ ){1,2}(unknown or )?not stated|not stated( [a-z]+){1,3}")
+_AN_ANSWER_TOO = re.compile(r"(?i)^(can.?n?o?.?t (remember|recall)|not sure|unsure)$")
 _SENTINEL = re.compile(r"-\d+(\.\d+)?|([5-9])\2+\d?(\.\d+)?|9\d|9\.9+\d")
 
 
@@ -67,6 +68,10 @@ def missing_codes(variable: Variable, observed: Iterable[str] | None = None, *, 
         # Among two-letter codes, NA and DK are Namibia and Denmark.
         countries = sum(len(word) == 2 and word.isupper() for word in words) > 3
         reasons |= {word: missing_reason(word) for word in words if not (countries and len(word) == 2)}
+    if any(reason == "unknown" and looks_like_sentinel(code) for code, reason in reasons.items()):
+        # Beside 97 "Don't know", 6 "Cannot remember" is the last step of a memory scale.
+        steps = (code for code in variable.levels if code.isdecimal() and reasons.get(str(int(code) - 1)) == "")
+        reasons |= {code: "" for code in steps if _AN_ANSWER_TOO.search(variable.levels[code])}
     declared = list(variable.missing)
     for low, high in variable.missing_ranges:
         declared += [

@@ -1,11 +1,13 @@
 """The candidate pairs of a set of variables, with all the evidence on each."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from plait.domain.encoding import Encode, Vectors
+from plait.domain.lexicon import ROLES
 from plait.domain.progress import Progress, silent
 from plait.domain.variable import Variable
 from plait.matching.combiner import Pass
@@ -18,6 +20,7 @@ from plait.matching.wording import wordings
 
 _BLEND_WIDTH = 64
 _CLEAR_LEAD = 1.5  # in log-odds
+_CERTAIN = 8
 
 
 class Pairs:
@@ -56,22 +59,36 @@ class Pairs:
         """Add, or renew, the features that depend on the scores of other pairs."""
         self._keep(self._context.features(logit))
 
-    def score(self, passes: Sequence[Pass], progress: Progress = silent) -> Scores:
-        logit = passes[0](self.features)
+    def score(self, passes: Sequence[Pass], progress: Progress = silent, decided: Any = 0) -> Scores:
+        """A pair that is `decided`, 1 or -1, counts as certain in the eyes of the pairs around it."""
+        self.alone = logit = passes[0](self.features)
         for done, later in enumerate(passes[1:], 1):
-            self.look_around(logit)
+            self.look_around(np.where(decided, np.float32(_CERTAIN) * decided, logit).astype(np.float32))
             logit = later(self.features)
             progress("Scoring candidates", done, len(passes) - 1)
         return logit
+
+    def are_twins(self) -> NDArray[np.bool_]:
+        """Whether the two have one name, and one label or none."""
+        found = self.features
+        return np.asarray((found["same_name"] > 0) & ((found["same_full_label"] > 0) | (found["labelled"] == 0)))
 
     def is_unrivalled(self, logit: Scores) -> NDArray[np.bool_]:
         """Whether each end is clearly the other's best in its source, unlike one of several visits."""
         return np.asarray(logit > np.maximum(*self._context.rivals(logit)[2]) + _CLEAR_LEAD)
 
+    def forms_differ(self) -> NDArray[np.bool_]:
+        """Whether the labels tell two variables of one source apart: an amount, its recode, its flag, its twin."""
+        marks = ("contrast", "numbers_differ", *(f"one_is_{role}" for role in ROLES))
+        return np.asarray(sum(self.features[mark] for mark in marks) > 0.5)
+
     def words_object(self) -> NDArray[np.bool_]:
         """Whether the labels differ in a way that no score may overrule: mother and father, or one name reused."""
         found = self.features
         unrelated = (found["labelled"] == 1) & (found["words_covered_most"] < 0.6) & (found["label_meaning"] < 0.8)
+        unrelated |= (found["subject_covered_most"] < 0.5) & (
+            found["same_label"] == 0
+        )  # each has a rare word of its own
         return np.asarray((found["contrast"] > 0) | (found["numbers_differ"] > 0.5) | unrelated)
 
 

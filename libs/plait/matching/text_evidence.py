@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from plait.domain.encoding import Encode, Vectors
+from plait.domain.lexicon import ROLES, WEAK_WORDS
 from plait.domain.variable import Variable
 from plait.matching.views import Coverage, Feature, Rows, View, distinct, term_matrix, tfidf, unit, weigh_by_rarity
 from plait.matching.vocabulary import Contrasts, related_words
@@ -48,10 +50,23 @@ class TextEvidence:
         )
         vectors = word_vectors.matrix[word_vectors.row]
         related = related_words(vocabulary, vectors)
-        self._words = Coverage(self.label_row, label_words, related)
-        self._all_words = Coverage(term_row, all_words, related)
-        self._key_words = View(term_row, unit(weigh_by_rarity(all_words).power(2) @ vectors))
-        self._topic = _topics(variables, said, self._key_words)
+        strength = np.array([0.4 if word in WEAK_WORDS else 1 for word in vocabulary or [""]], np.float32)
+
+        def weighed(terms: Any) -> Any:
+            weights = weigh_by_rarity(terms)
+            weights.data *= strength[weights.indices]
+            return weights
+
+        self._words = Coverage(self.label_row, label_words, related, weighed(label_words))
+        self._all_words = Coverage(term_row, all_words, related, weighed(all_words))
+        self._key_words = View(term_row, unit(weighed(all_words).power(2) @ vectors))
+        # A follow-up takes its subject from the item that opens its block.
+        blocks, block_row = distinct(zip(term_row.tolist(), term_row[_leads(variables, said)].tolist(), strict=True))
+        own, opening = np.array(blocks).T
+        self._topic = View(block_row, unit(self._key_words.matrix[own] + 2 * self._key_words.matrix[opening]))
+        subject = weighed(all_words)[own].maximum(1.3 * weighed(all_words)[opening].multiply((own != opening)[:, None]))
+        self._subject = Coverage(block_row, (subject > 0).astype(np.float32), related, subject.power(4))
+        self._roles = _roles(variables, said)
         self._label_letters = tfidf((each.label for each in said), trigrams)
         self._title_letters = tfidf((each.title for each in said), trigrams)
         self._full_label = tfidf((v.label or each.label for v, each in zip(variables, said, strict=True)), _word_pairs)
@@ -80,6 +95,9 @@ class TextEvidence:
         yield "same_name", self.name_row[a] == self.name_row[b]
         yield from zip(("words_covered_least", "words_covered_most"), self._words.both_ways(a, b), strict=True)
         yield from zip(("all_covered_least", "all_covered_most"), self._all_words.both_ways(a, b), strict=True)
+        yield from zip(("subject_covered_least", "subject_covered_most"), self._subject.both_ways(a, b), strict=True)
+        differing = self._roles[a] ^ self._roles[b]
+        yield from ((f"one_is_{role}", differing & 1 << place > 0) for place, role in enumerate(ROLES))
         asked = self._question.present
         yield "question_meaning", (asked[a] & asked[b]) * (self._question.dot(a, b) - np.float32(0.6))
         numbered, shared = self._numbers.present, self._numbers.dot(a, b)
@@ -100,15 +118,27 @@ def _embed(encode: Encode, *columns: Sequence[str]) -> list[View]:
     return [View(rows, part) for (_, rows), part in zip(kept, parts, strict=True)]
 
 
-def _topics(variables: Sequence[Variable], said: Sequence[Wording], key_words: View) -> View:
-    """A follow-up ("How old were you when it began?") takes its subject from the item that opens its block."""
+def _leads(variables: Sequence[Variable], said: Sequence[Wording]) -> list[int]:
+    """For "How old were you when it began?", the item just above whose name is most like its own. Others lead."""
     lead = list(range(len(said)))
     for row in range(1, len(said)):
         if variables[row].source == variables[row - 1].source and _FOLLOW_UP.search(said[row].label):
-            lead[row] = lead[row - 1]
-    pairs, rows = distinct(zip(key_words.row.tolist(), key_words.row[lead].tolist(), strict=True))
-    own, opening = np.array(pairs).T
-    return View(rows, unit(key_words.matrix[own] + 2 * key_words.matrix[opening]))
+            above = dict.fromkeys(lead[place] for place in range(row - 1, max(row - 7, -1), -1))
+            near = [other for other in above if variables[other].source == variables[row].source]
+            named = [other for other in near if said[row].name.startswith(said[other].name)]
+            lead[row] = (named or near)[0]
+    return lead
+
+
+def _roles(variables: Sequence[Variable], said: Sequence[Wording]) -> Rows:
+    """A bit for each role that the label or the name's words take."""
+    texts, row = distinct(
+        f"{each.title} | {each.spoken} | {variable.label[-20:].casefold()}"
+        for variable, each in zip(variables, said, strict=True)
+    )
+    patterns = [re.compile(rf"\b({words})\b") for words in ROLES.values()]
+    bits = [sum(1 << place for place, pattern in enumerate(patterns) if pattern.search(text)) for text in texts]
+    return np.array(bits, np.int32)[row]
 
 
 def _word_pairs(text: str) -> Iterator[str]:

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
+from plait.domain.conversion import conversion
 from plait.domain.disclosure import SMALL_COUNT
 from plait.domain.encoding import Vectors
 from plait.domain.missing import looks_like_sentinel, missing_codes
@@ -16,6 +18,16 @@ from plait.matching.wording import plain, trigrams, words
 _MAX_LEVELS = 400
 _MEDIAN = QUANTILES.index(0.5)
 _KINDS = ("", "number", "text", "date")
+_USUAL_UNITS = ("kg", "cm", "year", "mg/dL", "mmol/L", "mmHg", "L", "kcal")
+_UNIT_STEPS = np.log([2.2046, 2.54, 10, 12, 18.016, 38.67, 100, 365.25, 1000]).astype(np.float32)
+_YES_NO = {(word,) for word in ("yes", "no", "not", "true", "false", "present", "absent", "0", "1")}
+_ASKS_WHETHER = re.compile(
+    r"^\W*(\S*\d\S* )*(has|have|had|ever|did|do|does|is|was|were|are|any)\b|\b(told|whether)\b", re.I
+)
+_ASKS_HOW_MUCH = re.compile(r"\b(how (many|much|old|long)|number of|concentration|count|mean|average)\b|%", re.I)
+_STAGE = re.compile(
+    r"\b(?:(?:stage )?(iv|i{1,3})|stage ([1-4])|([1-4])(?=[abc]))([abc]?\d?)\b|\b[ycp]{1,2}([tnm][0-4x])", re.I
+)
 
 
 class ValueEvidence:
@@ -40,7 +52,13 @@ class ValueEvidence:
         self._filled = np.array([v.profile.valid / max(v.profile.rows, 1) if v.profile else np.nan for v in variables])
         self._filled = self._filled.astype(np.float32)
         self._moments = np.array([_moments(variable) for variable in variables], np.float32).T.copy()
-        self._unit = distinct(["", *(_unit(variable) for variable in variables)])[1][1:]
+        self._bare = self._blank & np.array([not variable.label for variable in variables])
+        self._binary = np.array([_is_binary(*each) for each in zip(variables, held, levels, strict=True)], np.int8)
+        units = [unit_of(variable) for variable in variables]
+        self._unit = distinct(["", *map(_spelling, units)])[1][1:]
+        usual = [_in_usual_unit(*each) for each in zip(variables, units, strict=True)]
+        self._quantity = distinct(["", *(_spelling(unit) for unit, _ in usual)])[1][1:]
+        self._factor = np.array([factor for _, factor in usual], np.float32)
 
     def search_vectors(self) -> list[Vectors]:
         return [0.45 * self._level_words.sketch(64), 0.3 * self._codes.sketch(32)]
@@ -58,6 +76,8 @@ class ValueEvidence:
         yield "level_letters_most", have_levels * (most - np.float32(0.5))
         yield "one_has_levels", (self._level_count[a] > 1) != (self._level_count[b] > 1)
         yield "blank", self._blank[a] | self._blank[b]
+        yield "bare", self._bare[a] | self._bare[b]
+        yield "binary", self._binary[a] * self._binary[b] * (np.maximum(self._binary[a], self._binary[b]) > 0)
         yield "levels_shared", np.log1p(np.maximum(shared - 2, 0)) / 3
         coded = self._codes.present
         have_codes = coded[a] & coded[b]
@@ -70,19 +90,30 @@ class ValueEvidence:
         yield "kinds_differ", ((kinds[0] != kinds[1]) & (kinds[0] > 0) & (kinds[1] > 0))
         yield "variety", _likeness(self._variety[a] - self._variety[b], 0.5)
         yield "filled", _likeness(self._filled[a] - self._filled[b], 0.3)
+        have_units = (self._unit[a] > 0) & (self._unit[b] > 0)
+        one_quantity = have_units & (self._quantity[a] == self._quantity[b])
+        yield "unit", have_units * (one_quantity - np.float32(0.5))
+        yield from self._moment_features(a, b, np.where(one_quantity, self._factor[b] / self._factor[a], 1), have_units)
+
+    def _moment_features(self, a: Rows, b: Rows, factor: Scores, have_units: Any) -> Iterator[Feature]:
+        """`factor` brings b to the unit of a."""
         mean, sd, median, low, high = self._moments
         with np.errstate(all="ignore"):
-            spread = np.hypot(sd[a], sd[b]) + np.float32(1e-9)
-            yield "have_moments", np.isfinite(spread).astype(np.float32)
-            yield "location", _likeness((median[a] - median[b]) / spread, 0.7)
             log_sd, log_mean = np.log(sd + 1e-6), np.log(np.abs(mean) + 1e-6)
-            yield "spread", _likeness(log_sd[a] - log_sd[b], 0.6)
-            yield "magnitude", _likeness(log_mean[a] - log_mean[b], 0.5)
             relative = log_sd - log_mean  # the same in any unit
-            yield "relative_spread", _likeness(relative[a] - relative[b], 0.5)
-            yield "extremes", _likeness((np.abs(low[a] - low[b]) + np.abs(high[a] - high[b])) / spread, 3)
-        have_units = (self._unit[a] > 0) & (self._unit[b] > 0)
-        yield "unit", have_units * ((self._unit[a] == self._unit[b]) - np.float32(0.5))
+            shape, size = relative[a] - relative[b], log_mean[a] - log_mean[b] - np.log(factor)
+            # Metres and centimetres that no codebook declares: their size then counts neither for nor against.
+            told = np.ones(len(a), bool)
+            doubted = np.flatnonzero(~have_units & (np.abs(shape) < 0.2) & (np.abs(size) > 0.7))
+            told[doubted] = np.abs(np.abs(size[doubted, None]) - _UNIT_STEPS).min(axis=1, initial=1) > 0.07
+            spread = np.hypot(sd[a], sd[b] * factor) + np.float32(1e-9)
+            yield "have_moments", np.isfinite(spread).astype(np.float32)
+            yield "relative_spread", _likeness(shape, 0.5)
+            yield "location", told * _likeness((median[a] - median[b] * factor) / spread, 0.7)
+            yield "spread", told * _likeness(shape + size, 0.6)
+            yield "magnitude", told * _likeness(size, 0.5)
+            ends = np.abs(low[a] - low[b] * factor) + np.abs(high[a] - high[b] * factor)
+            yield "extremes", told * _likeness(ends / spread, 3)
 
 
 def _likeness(difference: Scores, scale: float) -> Scores:
@@ -95,7 +126,16 @@ def _level_labels(variable: Variable, missing: dict[str, str], least: int = 0) -
     if not levels and variable.profile and variable.profile.kind == "text":
         counts = variable.profile.counts.items()
         levels = {code: {"Y": "yes", "N": "no"}.get(code, code) for code, rows in counts if rows >= least}
-    return tuple(label[:200] for code, label in levels.items() if code not in missing)[:_MAX_LEVELS]
+    return tuple(_STAGE.sub(_one_stage, label[:200]) for code, label in levels.items() if code not in missing)[
+        :_MAX_LEVELS
+    ]
+
+
+def _one_stage(match: re.Match[str]) -> str:
+    """Stage IIA, IIA and 2A are one stage, and so are pT2 and T2."""
+    number = {"i": "1", "ii": "2", "iii": "3", "iv": "4"}.get((match[1] or "").lower(), match[2] or match[3])
+    whole = match[0].lower().startswith("stage") or match[0] == match.string
+    return match[5] or (f"stage {number}{match[4]}" if whole else match[0])
 
 
 def _spread(labels: tuple[str, ...]) -> str:
@@ -105,7 +145,7 @@ def _spread(labels: tuple[str, ...]) -> str:
 
 def _level_grams(label: str) -> Iterator[str]:
     yield from trigrams(label[:80])
-    yield from re.findall(r"[a-z]\d", label[:80].casefold())  # stages: pT2 is T2
+    yield from re.findall(r"[a-z]\d", label[:80].casefold())  # T2a has T2
 
 
 def _held_codes(variable: Variable, missing: dict[str, str]) -> dict[str, int]:
@@ -148,5 +188,26 @@ def _moments(variable: Variable) -> list[float]:
     return [np.nan if value is None or abs(value) > 1e30 else value for value in found]
 
 
-def _unit(variable: Variable) -> str:
-    return re.sub(r"[\s.]|s\b", "", unit_of(variable).casefold())
+def _spelling(unit: str) -> str:
+    return re.sub(r"[\s.]|s\b", "", unit.casefold())
+
+
+def _in_usual_unit(variable: Variable, unit: str) -> tuple[str, float]:
+    """The unit that stands for all those of its quantity, and the factor that leads to it."""
+    if unit and unit not in _USUAL_UNITS and (variable.statistics or (variable.profile and variable.profile.quantiles)):
+        for usual in _USUAL_UNITS:
+            if (found := conversion(unit, usual, variable.label * ("mol" in unit))) and not found[1]:
+                return usual, found[0]
+    return unit, 1
+
+
+def _is_binary(variable: Variable, held: dict[str, int], levels: tuple[str, ...]) -> int:
+    """1 for a yes or no, -1 for what plainly is not, and 0 if nothing tells."""
+    answers = {words(label)[:1] for label in levels} or {(code,) for code in held}
+    if len(answers & _YES_NO) > 1 and len(answers - _YES_NO) <= 1:
+        return 1
+    if len(answers) > 3 or (len(levels) > 1 and not answers & _YES_NO) or unit_of(variable):
+        return -1
+    if answers or variable.statistics:
+        return 0
+    return 1 if _ASKS_WHETHER.search(variable.label) else -1 if _ASKS_HOW_MUCH.search(variable.label) else 0

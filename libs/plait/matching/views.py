@@ -108,8 +108,8 @@ class TermView(View):
 class Coverage:
     """How much of one variable's terms, weighed by rarity, the other has too, or has a stand-in for."""
 
-    def __init__(self, row: Rows, terms: Any, related: Any = None) -> None:
-        self._shares = View(row, scale_rows(weigh_by_rarity(terms), 1))
+    def __init__(self, row: Rows, terms: Any, related: Any = None, weights: Any = None) -> None:
+        self._shares = View(row, scale_rows(weigh_by_rarity(terms) if weights is None else weights, 1))
         self._implied = View(row, terms if related is None else (terms @ related).minimum(1).sorted_indices())
 
     def both_ways(self, a: Rows, b: Rows) -> tuple[Scores, Scores]:

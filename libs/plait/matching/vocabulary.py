@@ -10,17 +10,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from plait.domain.encoding import Vectors
-from plait.domain.lexicon import CONTRASTS
+from plait.domain.lexicon import CONTRASTS, SIDES
 from plait.matching.views import Rows, distinct_pairs
 
 _NEAR_WORDS = 6
 _LONGER_FORMS = 12
-_SIDES = {
-    word: [
-        (line, 1 << place) for line, sides in enumerate(CONTRASTS) for place, side in enumerate(sides) if word in side
-    ]
-    for word in {word for sides in CONTRASTS for side in sides for word in side}
-}
 
 
 def related_words(vocabulary: list[str], vectors: Vectors) -> Any:
@@ -30,7 +24,7 @@ def related_words(vocabulary: list[str], vectors: Vectors) -> Any:
     if vocabulary:
         cosines, nearest = faiss.knn(vectors, vectors, min(_NEAR_WORDS, size), faiss.METRIC_INNER_PRODUCT)
         for row, rank in zip(*np.nonzero(cosines > 0.55), strict=True):
-            sides = _SIDES.get(vocabulary[row]), _SIDES.get(vocabulary[nearest[row, rank]])
+            sides = SIDES.get(vocabulary[row]), SIDES.get(vocabulary[nearest[row, rank]])
             if not all(sides) or sides[0] == sides[1]:  # to a text model, opposites are close
                 related.setdefault((row, nearest[row, rank]), min(1.0, (cosines[row, rank] - 0.45) * 2.2))
     ordered = sorted((word, row) for row, word in enumerate(vocabulary))
@@ -50,8 +44,8 @@ class Contrasts:
     def __init__(self, texts: Sequence[Sequence[str]], row: Rows) -> None:
         self._row, self._taken = row, np.zeros((len(texts), len(CONTRASTS)), np.uint8)
         for place, words in enumerate(texts):
-            for line, bit in (side for word in words for side in _SIDES.get(word, ())):
-                self._taken[place, line] |= bit
+            for line, turn in (side for word in words for side in SIDES.get(word, ())):
+                self._taken[place, line] |= 1 << turn
 
     def opposed(self, a: Rows, b: Rows) -> NDArray[np.bool_]:
         """Whether on some contrast each text names a side that the other lacks."""

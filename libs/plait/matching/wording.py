@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
 
-from plait.domain.lexicon import ABBREVIATIONS, STOP_WORDS, SYNONYMS, singular
+from plait.domain.lexicon import ABBREVIATIONS, PHRASES, STOP_WORDS, SYNONYMS, singular
 from plait.domain.variable import Variable
 from plait.domain.visits import VISIT_PHRASE
 
 _MAX_CHARACTERS = 400
 _FORM = re.compile(r"(?<=\w\w)[\s.?:)%]*(\[[^\]]*\]?\s*)+$")
-_ITEM_NUMBER = re.compile(r"^\s*(q\.?\s?\d+[a-z]{0,2}\d?[.:)]?|[a-z]?\d+[a-z]?\d?[.:)]|[a-z][.)])\s+", re.I)
+_ITEM_NUMBER = re.compile(r"^\s*((q\.?\s?\d+[a-z]{0,2}\d?[.:)]?|[a-z]?\d+[a-z]?\d?[.:)]|[a-z][.)])\s+)+", re.I)
 _ASIDE = re.compile(r"\S+=\S+|\s-\s*\([A-Z](, ?[A-Z])*\)|\*+")
 _RANGE_TAIL = re.compile(r"(?<=[a-z)] )\s*(\d+(\.\d)?-\d+(\.\d)? [A-Z][a-z]|0\d+(-\d+)? [A-Z0-9]|Blank [A-Z]).*")
 # Units would make any two things measured in ng/mL look alike. They are weighed apart.
@@ -28,7 +28,8 @@ _DEFINITION = re.compile(  # how data dictionaries open a definition
     r"(\(.*?\) )?(used to |that |to |which )?(describ|represent|specif|denot|indicat|defin|identif)\w+ (the |an? )?",
     re.I,
 )
-_TAG = re.compile(r"[A-Z]{1,3}([;,/][A-Z]{1,3})*")
+_TAG = re.compile(r"[A-Z]{1,3}([;,/][A-Z]{1,3})*|\([A-Z]{1,3}\)")
+_PHRASE = re.compile(rf"\b({'|'.join(sorted(PHRASES, key=len, reverse=True)).replace(' ', '[ -]')})\b")
 _WORD = re.compile(r"[^\W_]+")
 _NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
 _DEFINED = re.compile(r"((?:[A-Za-z][\w-]+ ){2,6})\(([A-Z][A-Za-z]{0,4}[A-Z])\)")
@@ -49,6 +50,7 @@ def wordings(variables: Sequence[Variable]) -> list[Wording]:
         prefixed = sum("." in variable.name for variable in source) > 0.9 * len(source)
         names = [(variable.name.split(".", 1)[-1] if prefixed else "") or variable.name for variable in source]
         labels = _without_tags([_clean(variable, name) for variable, name in zip(source, names, strict=True)])
+        labels = _with_references(names, labels)
         for name, cleaned in zip(names, labels, strict=True):
             parts = _NAME_PART.findall(name)
             spoken = expand(_UNIT.sub(" ", " ".join(parts))) or name
@@ -68,7 +70,8 @@ def expand(text: str) -> str:
         long = ABBREVIATIONS.get(match[0], match[0])
         return match[0] if " " in long and long.removeprefix(f"{match[0]} ") in text else long
 
-    return " ".join(_WORD.sub(spelled, text).split())
+    text = " ".join(_WORD.sub(spelled, text).split())
+    return _PHRASE.sub(lambda match: PHRASES[match[0].replace("-", " ")], text)
 
 
 @lru_cache(maxsize=1 << 16)
@@ -114,7 +117,22 @@ def _clean(variable: Variable, name: str) -> str:
             label = label[:cut]
     if re.search(r"\d", name):  # a form's item code, repeated in the label
         label = label.replace(f"({name})", " ").replace(f"({name.upper()})", " ") or label
+    if (rest := label[len(name) :]).startswith(": ") and label.casefold().startswith(name.casefold()):
+        label = rest[2:] if len(rest) > 15 else label
     return _without_debris(label)
+
+
+def _with_references(names: list[str], labels: list[str]) -> list[str]:
+    """A label may name another variable of its source in place of saying what that is: "CHOL44, adjusted"."""
+    coded = re.compile(r"[a-z]{2,}\d+\w*|[a-z]+_\w+", re.I)
+    label_of = {name.casefold(): label for name, label in zip(names, labels, strict=True) if coded.fullmatch(name)}
+
+    def resolved(label: str) -> str:
+        first = label.partition(" ")[0].rstrip(",:")
+        said = label_of.get(first.casefold(), "")
+        return said + label[len(first) :] if 0 < len(said) < 40 and not said.startswith(first) else label
+
+    return list(map(resolved, labels))
 
 
 @lru_cache(maxsize=1 << 16)
@@ -132,4 +150,7 @@ def _without_tags(labels: list[str]) -> list[str]:
         endings = Counter(parts[-1] for parts in split if len(parts) > 1 and _TAG.fullmatch(parts[-1]))
         tags = {ending for ending, count in endings.items() if count >= max(8, len(labels) / 25)}
         split = [parts[:-1] if len(parts) > 1 and parts[-1] in tags else parts for parts in split]
-    return [" ".join(parts) for parts in split]
+    # So does a number that opens many, unless it counts something, as in "24 hour".
+    openings = Counter(first for first, _ in {tuple(parts[:2]) for parts in split if len(parts) > 1})
+    forms = {first for first, followers in openings.items() if first.isdecimal() and followers >= 12}
+    return [" ".join(parts[1:] if len(parts) > 1 and parts[0] in forms else parts) for parts in split]

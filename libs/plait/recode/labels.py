@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Set
 from functools import lru_cache
 
-from plait.domain.lexicon import ABBREVIATIONS, CONTRASTS, STOP_WORDS, SYNONYMS, singular
+from plait.domain.lexicon import ABBREVIATIONS, SIDES, STOP_WORDS, SYNONYMS, singular
 
 Words = tuple[str, ...]
 
@@ -92,14 +92,17 @@ def likeness(a: Words, b: Words, common: Set[str] = frozenset()) -> float:
 
 
 def _opposed(a: Words, b: Words) -> bool:
-    x, y = set(a), set(b)
-    if _NEGATIONS.isdisjoint(x) != _NEGATIONS.isdisjoint(y):
+    (negated, graded, sides), (other_negated, other_graded, other_sides) = _marks(a), _marks(b)
+    if negated != other_negated or (graded and other_graded and graded != other_graded):
         return True
-    graded = [{w for w in own if w in DEGREES or re.fullmatch(r".*\d.*|[ivx]{1,4}[abc]?|[a-e]", w)} for own in (x, y)]
-    if all(graded) and graded[0] != graded[1]:
-        return True
-    sides = (({side for side in line if side & x}, {side for side in line if side & y}) for line in CONTRASTS)
-    return any(mine - theirs and theirs - mine for mine, theirs in sides)
+    return not {line for line, _ in sides - other_sides}.isdisjoint(line for line, _ in other_sides - sides)
+
+
+@lru_cache(maxsize=1 << 16)
+def _marks(words: Words) -> tuple[bool, set[str], set[tuple[int, int]]]:
+    """Whether a label is negated, its numbers and degrees, and the sides that it takes in contrasts."""
+    graded = {word for word in words if word in DEGREES or re.fullmatch(r".*\d.*|[ivx]{1,4}[abc]?|[a-e]", word)}
+    return not _NEGATIONS.isdisjoint(words), graded, {side for word in words for side in SIDES.get(word, ())}
 
 
 def _initials(short: list[str], long: list[str]) -> bool:

@@ -90,11 +90,15 @@ def _lumped(coding: Coding, coarse: _Left, fine: _Left) -> Iterator[tuple[int, i
     """Labels that take in several: "Widowed/divorced", or "Agree" beside "Strongly agree" and "Somewhat agree"."""
     for p, key in coarse.items():
         parts = [meaning(part) for part in alternatives(coding[p])]
-        inside = [q for q, other in fine.items() if len(parts) > 1 and any(likeness(x, other) > 0.9 for x in parts)]
+        inside = [q for q, other in fine.items() if len(parts) > 1 and any(_is_all_but(x, other) for x in parts)]
         if len(inside) < 2:
             inside = [q for q, other in fine.items() if key == _without_degree(other)]
         if len(inside) > 1:
             yield from ((p, q) for q in inside)
+
+
+def _is_all_but(a: Words, b: Words) -> bool:
+    return abs(len(a) - len(b)) < 3 and likeness(a, b) > 0.9
 
 
 def _without_degree(words: Words) -> Words:

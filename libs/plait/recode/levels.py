@@ -7,13 +7,13 @@ from itertools import combinations
 
 from plait.domain.rule import Range
 from plait.recode.bands import Band, Coding, bands, describe
-from plait.recode.level_links import level_links
+from plait.recode.level_links import Link, level_links
 
 Place = tuple[int, int]  # a coding, and a label in it
 
 _REWORDED = "matched by similar wording"
 _MERGED = "merged, as another source is coarser"
-_WOULD_MERGE = "coarser than in most sources; approving the link will merge their levels"
+_WOULD_MERGE = "coarser than in other sources; approving the link will merge their levels"
 
 
 @dataclass(eq=False)
@@ -31,7 +31,8 @@ class Level:
 def common_levels(codings: Sequence[Coding], uses: Sequence[int] = ()) -> list[Level]:
     """Every label falls in one level. Labels are never split, and share a level only for a stated reason.
 
-    Given how many variables use each coding, a label may merge others only if at least as many variables use it.
+    Given how many variables use each coding, a label may merge others only if at least as many variables use it, and
+    it takes in no more than half of their coding.
     """
     level_at = {(c, p): Level([(c, p)]) for c, coding in enumerate(codings) for p in range(len(coding))}
     links = [
@@ -49,15 +50,19 @@ def common_levels(codings: Sequence[Coding], uses: Sequence[int] = ()) -> list[L
         first, second = level_at[x], level_at[y]
         if link.strength and first.codings.isdisjoint(second.codings):
             merge(first, second, second.places * (link.strength < 1), _REWORDED)
-    support = {place: sum(uses[c] for c in level.codings) if uses else 1 for place, level in level_at.items()}
+    used = {place: level.codings for place, level in level_at.items()}
+    taken_in = Counter((wide, narrow[0]) for link, x, y in links for wide, narrow in _wider(link, x, y))
+
+    def would_cost_too_much(wide: Place, narrow: Place) -> bool:
+        outvoted = sum(uses[c] for c in used[wide] - used[narrow]) < sum(uses[c] for c in used[narrow])
+        return outvoted or taken_in[wide, narrow[0]] > max(2, len(codings[narrow[0]]) / 2)
+
     for link, x, y in links:
         first, second = level_at[x], level_at[y]
         if link.strength or first is second:
             continue
-        if link.first_is_wider and support[x] < support[y]:
-            first.doubts[x] = _WOULD_MERGE
-        elif link.second_is_wider and support[y] < support[x]:
-            second.doubts[y] = _WOULD_MERGE
+        if held := [wide for wide, narrow in _wider(link, x, y) if uses and would_cost_too_much(wide, narrow)]:
+            level_at[held[0]].doubts[held[0]] = _WOULD_MERGE
         else:
             merge(first, second, first.places + second.places, _MERGED)
     levels = list(dict.fromkeys(level_at.values()))
@@ -65,6 +70,11 @@ def common_levels(codings: Sequence[Coding], uses: Sequence[int] = ()) -> list[L
         level.places.sort()
         _name(level, codings)
     return levels
+
+
+def _wider(link: Link, x: Place, y: Place) -> list[tuple[Place, Place]]:
+    """Each label that reaches beyond the other, with that other."""
+    return [(x, y)] * link.first_is_wider + [(y, x)] * link.second_is_wider
 
 
 def _name(level: Level, codings: Sequence[Coding]) -> None:

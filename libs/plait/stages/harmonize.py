@@ -21,7 +21,7 @@ from plait.matching.views import distinct
 from plait.recode.draft import Draft, draft
 from plait.recode.member import Member
 from plait.stages.artifacts import Artifacts
-from plait.stages.candidates import WORTH_ASKING
+from plait.stages.candidates import WORTH_ASKING, plausible_links
 from plait.stages.columns import Column, Stack, named_columns, stacks
 from plait.stages.ingest import variables_of
 from plait.stages.queue import open_candidates
@@ -63,6 +63,11 @@ class Linked:
         label = distinct(variable.label.casefold() or variable.name.casefold() for variable in self.variables)[1]
         return a[order], b[order], (label[a] == label[b])[order]
 
+    @cached_property
+    def likely(self) -> tuple[RowNumbers, RowNumbers, np.ndarray]:
+        links = self.links.filter(pl.col("probability") >= WORTH_ASKING)
+        return links["a"].to_numpy(), links["b"].to_numpy(), links["probability"].to_numpy()
+
 
 class Harmonization:
     """What follows from one state of a project. Variables are known by their row in `variables`."""
@@ -92,7 +97,11 @@ class Harmonization:
         """Why Plait may not stack the two unasked, even if they are the same; empty if it may."""
         x, y = self.members[a], self.members[b]
         if x.reviewed or y.reviewed:
-            return draft([x, y]).doubt
+            # A doubt falls on the second of a pair, where a person's rule would hide it.
+            doubt = draft([x, y]).doubt or ("" if x.reviewed and y.reviewed else draft([y, x]).doubt)
+            if doubt or self.verdicts.names.keys().isdisjoint((a, b)):
+                return doubt
+            x, y = self.linked.members[a], self.linked.members[b]  # imported rules were not written for this pair
         key = (x.signature, y.signature) if x.is_described and y.is_described else (a, b)
         if key not in self.linked.doubts:
             self.linked.doubts[key] = draft([x, y]).doubt
@@ -105,8 +114,7 @@ class Harmonization:
         # Only links that repeat a label are followed one by one. All others must convince on average.
         chain(a[repeated], b[repeated], self._source, groups)
         self._join_repeats(groups)
-        ends = self.links["a"].to_numpy(), self.links["b"].to_numpy()
-        join_likely(groups, *ends, self.links["probability"].to_numpy(), hard_ban=self.linked.hard_ban)
+        join_likely(groups, *self.linked.likely, hard_ban=self.linked.hard_ban)
         return groups
 
     @cached_property
@@ -210,7 +218,7 @@ class Harmonization:
 
     @cached_property
     def open_candidates(self) -> pl.DataFrame:
-        return open_candidates(self.links, self.accepted, self.concepts, self.verdicts.reopened)
+        return open_candidates(self.links, self.accepted, self.concepts, self.verdicts)
 
     def column_names(self) -> list[tuple[str, str, str]]:
         """Source, variable and name for the next link to honour: those honoured now, then the new ones by width."""
@@ -260,9 +268,7 @@ def harmonize(
     options = state.result.options
     linked = linked or Linked(
         variables_of(state.sources, artifacts),
-        pl.scan_parquet(artifacts.path(state.result.links), glob=False)
-        .filter(pl.col("probability") >= WORTH_ASKING)
-        .collect(),
+        plausible_links(artifacts.path(state.result.links)),
         Rows(state.sources, artifacts).clash,
         options.method == "hgnn" and options.graph.banlist,
         {(source, variable): name for source, variable, name in state.result.names},

@@ -15,7 +15,7 @@ from plait.domain.rule import OTHER, Rule
 from plait.domain.source import Source
 from plait.domain.summary import Summary
 from plait.domain.variable import code_text
-from plait.stages.candidates import SCHEMA
+from plait.stages.candidates import evidence_of
 from plait.stages.checks import findings
 from plait.stages.columns import Column
 from plait.stages.harmonize import Harmonization
@@ -78,7 +78,7 @@ def concepts(state: Harmonization, *, accepted: bool = False) -> pl.DataFrame:
 
 def queue(state: Harmonization) -> pl.DataFrame:
     order = {name: place for place, name in enumerate(dict.fromkeys(variable.source for variable in state.variables))}
-    evidence = [name for name in state.open_candidates.columns if name not in SCHEMA]
+    evidence = evidence_of(state.links)
 
     def span(row: int) -> str:
         """The sources of the row's chain, with runs written as first..last."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from plait.domain.decision import Decision
 from plait.domain.encoding import Encode, Vectors
@@ -13,10 +14,12 @@ from plait.domain.variable import Variable
 from plait.matching.combiner import shipped_passes
 from plait.matching.context import probability
 from plait.matching.pairs import Pairs
-from plait.matching.views import Rows
-from plait.stages.candidates import WORTH_ASKING
+from plait.matching.views import Rows, distinct
+from plait.stages.candidates import PLAUSIBLE
+from plait.stages.verdicts import Verdicts
 
-_NEAR_CERTAIN = 0.95
+_NEAR_CERTAIN = 0.9
+_LIKELY = 0.7  # enough for a variable that repeats both name and label; its values are checked when rules are drafted
 
 
 def scored_candidates(
@@ -30,11 +33,28 @@ def scored_candidates(
     also: Sequence[tuple[Rows, Rows]] = (),
 ) -> pl.DataFrame:
     pairs, passes = Pairs(variables, graph, encode, depth, progress, also), shipped_passes()
-    logit = pairs.score(passes, progress)
+    decided = _decided(variables, decisions, pairs)
+    logit = pairs.score(passes, progress, decided)
     chance = probability(logit)
-    sure = (chance >= _NEAR_CERTAIN) & pairs.is_unrivalled(logit) & ~pairs.words_object()
-    asked = np.flatnonzero(chance >= WORTH_ASKING)
+    # What a verdict lifted must not stay accepted if that verdict is undone.
+    sure = (chance >= np.where(pairs.are_twins(), _LIKELY, _NEAR_CERTAIN)) & (decided == 0)
+    sure &= pairs.is_unrivalled(logit) & ~pairs.words_object()
+    alone = probability(pairs.alone) * ~pairs.forms_differ()
+    links = pl.DataFrame(
+        {"a": pairs.a, "b": pairs.b, "score": logit, "probability": chance, "sure": sure, "alone": alone}
+    )
+    asked = links.select(PLAUSIBLE).to_series().arg_true().to_numpy()
     weights = passes[-1].weights({name: values[asked] for name, values in pairs.features.items()})
-    links = pl.DataFrame({"a": pairs.a, "b": pairs.b, "score": logit, "probability": chance, "sure": sure})
     blank = pl.repeat(None, len(links), dtype=pl.Float16, eager=True)
     return links.with_columns(**{name: blank.clone().scatter(asked, found) for name, found in weights.items()})
+
+
+def _decided(variables: Sequence[Variable], decisions: Sequence[Decision], pairs: Pairs) -> NDArray[np.int8]:
+    """1 for same and -1 for different. A verdict speaks for every source that repeats the two names and labels."""
+    verdicts = Verdicts(variables, decisions, {variable.key: row for row, variable in enumerate(variables)})
+    kind = distinct((variable.name, variable.label) for variable in variables)[1].astype(np.int64)
+    decided = np.zeros(len(pairs.a), np.int8)
+    for said, sign in ((verdicts.same, 1), (verdicts.different, -1)):
+        if ends := [kind[x] << 32 | kind[y] for a, b in said for x, y in ((a, b), (b, a)) if kind[a] != kind[b]]:
+            decided[np.isin(kind[pairs.a] << 32 | kind[pairs.b], ends)] = sign
+    return decided

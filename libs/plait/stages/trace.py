@@ -20,7 +20,8 @@ _FIELDS = ("column", "value", "source", "source_row", "key", "variable", "source
 def trace(recipe: Recipe, rows: Rows, column: str, row: int, identifiers: Collection[Key]) -> pl.DataFrame:
     """A line for each input of the cell. `row` counts the table's data rows from 1."""
     column = {new: old for old, new in recipe.renamed.items()}.get(column, column)
-    if not 1 <= row <= (total := sum(source.exported_rows for source in recipe.sources)):
+    total = sum(source.exported_rows for source in recipe.sources)
+    if not 1 <= row <= total:
         raise InputError(f"The table's rows are numbered 1 to {total:,}.")
     place = row - 1
     for source in recipe.sources:

@@ -18,6 +18,7 @@ _CHANNEL = {
     "grpc.max_receive_message_length": 256 << 20,
     "grpc.max_reconnect_backoff_ms": 2000,
     "grpc.enable_http_proxy": 0,
+    "grpc.lb_policy_name": "round_robin",  # over the replicas that a name resolves to
 }
 
 
