@@ -151,7 +151,7 @@ def _download(name: str) -> Path:
 
     constants.HF_HUB_DISABLE_TELEMETRY = True
     disable_progress_bars()
-    logging.set_verbosity(logging.ERROR)
+    logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     files = (_WEIGHTS, _ONNX_FILE)
     try:
         for file in files:  # a model already here is used without asking the hub
