@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+TOOLS := .venv/tools
 
-.PHONY: install demo test lint bench lock
+.PHONY: install demo test lint bench lock cluster test-cluster bench-cluster proto servers checkers
 
 install: .venv/.installed
 
@@ -19,17 +20,39 @@ demo: install
 test: install
 	$(BIN)/pytest
 
-lint: install
+cluster: servers
+	$(BIN)/python deploy/local_cluster.py
+
+test-cluster: servers checkers
+	deploy/offline $(BIN)/pytest -m cluster
+
+lint: install checkers
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(TOOLS)/checkers/bin/buf lint proto
+	PATH="$(CURDIR)/$(BIN):$$PATH" proto/generate --check
+
+proto: install
+	PATH="$(CURDIR)/$(BIN):$$PATH" proto/generate
 
 bench: install
 	$(BIN)/python benchmarks/linking.py
 	$(BIN)/python benchmarks/graph_training.py
 	$(BIN)/python benchmarks/fusion.py
 	$(BIN)/python benchmarks/studies.py
+
+bench-cluster: servers
+	deploy/offline $(BIN)/python benchmarks/cluster.py
+
+# The encoder too, since tests and benchmarks of the cluster run without a network.
+servers: install
+	deploy/install-tools $(CURDIR)/$(TOOLS) servers
+	$(BIN)/python -c "from plait.adapters.encoder import Encoder; Encoder()(['variable'])"
+
+checkers: install
+	deploy/install-tools $(CURDIR)/$(TOOLS) checkers
 
 lock: | $(BIN)/uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
