@@ -198,15 +198,16 @@ def _settled(targets: _Targets, made: _Made, state: Harmonization, notes: Notes)
             for column in dict.fromkeys(after.column_of[row] for row in recodes):
                 rules = dict(zip(column.rows, column.draft.rules, strict=True))
                 first = next(row for row in recodes if row in rules)
-                allowed = {_effect(rule) for row in recodes for rule in rules.get(row, ())}
-                copied = any(_is_copy(rule) for row in recodes for rule in rules.get(row, ()))
+                stated = [rule for row in recodes for rule in after.members[row].reviewed.values()]
+                allowed, copied = set(map(_effect, stated)), any(map(_is_copy, stated))
+                banded = any(r.range and r.status == "proposed" for row in recodes for r in rules.get(row, ()))
                 for row in sorted(rules.keys() - recodes.keys()):
                     own = (
                         r
                         for r in rules[row]
                         if r.harmonized_code and not (copied and r.harmonized_code == r.code != OTHER)
                     )
-                    unlike = any(_effect(rule) not in allowed for rule in own)
+                    unlike = banded or any(_effect(rule) not in allowed for rule in own)
                     if (row in owner or unlike) and (pair := frozenset((first, row))) not in asked:
                         asked.add(pair)
                         x, y = state.variables[first], state.variables[row]
