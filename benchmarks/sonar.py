@@ -7,6 +7,7 @@
 Gold reaches the product only as the decisions of a simulated reviewer, on concepts that are then not scored.
 """
 
+import os
 import sys
 import tempfile
 import time
@@ -16,7 +17,6 @@ from pathlib import Path
 import polars as pl
 
 import plait
-from linking import link
 from plait.adapters.encoder import Encoder
 from sets import BENCH, SETS, inputs, require_data, score
 
@@ -31,8 +31,10 @@ def show(title: str, evaluated: pl.DataFrame) -> None:
 
 
 def method(name: str, folder: Path) -> None:
-    print("{}: link {:.1f} s, {:.2f} GB".format(name, *link(folder, name, "--method", "sonar")))
-    project, gold = plait.Project(folder / "project"), BENCH / name / "gold.csv"
+    os.environ["PLAIT_CACHE"] = str(folder)  # so that the link finds no embedding cached
+    project, gold, start = plait.Project(folder / "project"), BENCH / name / "gold.csv", time.process_time()
+    project.link(*inputs(name), method="sonar")
+    print(f"{name}: link {time.process_time() - start:.1f} CPU s")
     project.neighbours().write_csv(folder / "ranked.csv")
     print(f"  hard_top1 {score(name, 'ranked', folder / 'ranked.csv').get('hard_top1')}")
     show("unsupervised", project.evaluate(gold, top=5))
@@ -63,10 +65,10 @@ def train(name: str, folder: Path) -> None:
     project.link(*inputs(name))
     project.decide(as_verdicts(gold.filter(decided)))
     before = project.evaluate(gold.filter(~decided), top=5)
-    start = time.perf_counter()
+    start = time.process_time()
     found = project.train()
     print(
-        f"{name}: {time.perf_counter() - start:.0f} s; taught {found.taught}, held out {found.held_out}: "
+        f"{name}: {time.process_time() - start:.0f} CPU s; taught {found.taught}, held out {found.held_out}: "
         f"{found.before:.3f} to {found.after:.3f} (se {found.standard_error:.3f}), {'kept' if found.kept else 'not kept'}"
     )
     if found.kept:

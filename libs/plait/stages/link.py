@@ -71,7 +71,8 @@ def graphs(
     """What must be trained. The first task covers every variable."""
     sources, source = distinct(variable.source for variable in variables)
     depth = max(depth, search_depth(variables))
-    if int(np.minimum(np.bincount(source), depth) @ (len(source) - np.bincount(source))) > _MAX_PAIRS:
+    askers = len(source) - np.bincount(source) * (options.method != "sonar")  # which also searches within a source
+    if int(np.minimum(np.bincount(source), depth) @ askers) > _MAX_PAIRS:
         raise InputError(
             f"{len(variables):,} variables in {len(sources):,} sources, at {depth} partners each, would give over "
             f"{_MAX_PAIRS:,} candidates. Link fewer sources at a time."
