@@ -21,7 +21,7 @@ from plait_services.runtime.config import Config
 from plait_services.runtime.database import JOB, hold
 from plait_services.runtime.events import DEAD_LETTERS, Outbox, topic_of
 from plait_services.runtime.live import IDLE, Live
-from plait_services.runtime.requests import Once
+from plait_services.runtime.requests import Once, earlier_answers, remember
 from plait_services.runtime.telemetry import note, trace_context
 
 _FIRST_RETRY_SECONDS = 0.5
@@ -65,7 +65,7 @@ class Jobs:
     def submit(self, project: str, caller: str, submission: Submission, service: str) -> Job:
         once = Once(project, caller, submission)
         with self._holding(project) as connection:
-            if not (job := once.earlier_answer(connection)):
+            if not (job := earlier_answers(connection, [once])[0]):
                 if len(self._active(connection, project)) >= self._config.max_active_jobs:
                     raise TooFastError(f"The project has {self._config.max_active_jobs} unfinished jobs already.")
                 job = uuid.uuid4().hex
@@ -73,7 +73,7 @@ class Jobs:
                 row |= {"request": _json(submission), "trace": _json(trace_context()), "outcome": _json(Done())}
                 row |= {"state": "waiting", "carry": "", "error": "", "error_code": ""}
                 connection.execute(JOB.insert().values(**row, step=0, attempt=0, created=self.clock(), due=0))
-                once.remember(connection, job)
+                remember(connection, {once: job})
                 self._start_next(connection, project)
                 note("job submitted", job=job, kind=submission.kind, caller=caller)
         return self.get(project, job)
