@@ -218,6 +218,13 @@ class Project:
             found = self._harmonized(state)
             return listings.rules(found, found.columns if accepted else None)
 
+    def grid(self, target: str | None = None) -> pl.DataFrame:
+        """For each variable of the `target` source and each other source, its match or "no match"."""
+        from plait.stages.grid import grid
+
+        with self._opened() as (state, _):
+            return grid(self._harmonized(state), target or self._store.settings().target)
+
     def decisions(self) -> pl.DataFrame:
         """Who decided what and when, oldest first."""
         with self._opened() as (state, _):
@@ -384,9 +391,12 @@ class Project:
     def _harmonized(self, state: State, *, reviewed_only: bool = False, long: bool = False) -> Harmonization:
         state = replace(state, sources=ingest.in_order(state.sources))
         before, options, found = self._known or (State(), None, None)
+        target = self._store.settings().target
+        found = found if found and found.linked.target == target else None
         if not found or (before, options) != (state, (reviewed_only, long)):
             linked = found.linked if found and replace(before, decisions=state.decisions) == state else None
-            found = harmonize(state, self._store.artifacts, reviewed_only=reviewed_only, long=long, linked=linked)
+            artifacts = self._store.artifacts
+            found = harmonize(state, artifacts, reviewed_only=reviewed_only, long=long, target=target, linked=linked)
             self._known = state, (reviewed_only, long), found
         return found
 

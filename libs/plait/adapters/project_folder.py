@@ -20,7 +20,6 @@ from plait.stages.artifacts import Artifacts
 SERVING_LOCK = ".serving"
 
 _MAX_SETTINGS_BYTES = 1 << 20
-_MAX_ALIASES = 200
 
 
 class Store(Protocol):
@@ -96,15 +95,11 @@ class ProjectFolder:
 
 
 def parse_settings(text: bytes, where: str) -> Settings:
-    import yaml
+    from plait.domain.plain_yaml import read_yaml
 
     if len(text) > _MAX_SETTINGS_BYTES:
         raise InputError(f"{where}: larger than 1 MB.")
     try:
-        # An alias repeats a part without taking room, so a small file could stand for a vast one.
-        if sum(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text, yaml.BaseLoader)) > _MAX_ALIASES:
-            raise InputError(f"{where}: has more than {_MAX_ALIASES} aliases.")
-        # Every scalar stays text, so that a source named 2017 or a column named NO is not a number or false.
-        return msgspec.convert(yaml.load(text, yaml.BaseLoader) or {}, Settings, strict=False)
-    except (yaml.YAMLError, msgspec.ValidationError, RecursionError) as error:
-        raise InputError(f"{where}: {' '.join(str(error).split())}.") from None
+        return msgspec.convert(read_yaml(text, where) or {}, Settings, strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{where}: {error}.") from None

@@ -129,7 +129,7 @@ def standing(project: "Project", found: "Summary") -> str:
 
 def next_steps(project: "Project", found: "Summary", *, export: bool) -> str:
     steps = [
-        (found.queued, f"review {count(found.queued, 'candidate')}", "show queue -o queue.csv"),
+        (found.queued, f"review {count(found.queued, 'candidate')} ({found.likely:,} likely)", "show queue -o queue.csv"),
         (found.queued, "fill in `verdict`, then", "decide queue.csv"),
         (
             found.needing_rules,
@@ -140,7 +140,7 @@ def next_steps(project: "Project", found: "Summary", *, export: bool) -> str:
         (export, "write the table as it stands", "export -o table.parquet"),
         (not found.rows, "see the grouping", "show concepts"),
     ]
-    lines = [f"  {what:<36}{command_line(project, words)}" for wanted, what, words in steps if wanted]
+    lines = [f"  {what:<42}{command_line(project, words)}" for wanted, what, words in steps if wanted]
     return "\n".join(["Next:", *lines]) if lines else "Nothing is left to review."
 
 

@@ -84,6 +84,16 @@ def rules(project: "Project", accepted: bool, output: Path | None) -> str:
 
 
 @show.command()
+@click.option("--target", help="The source that lists the wanted variables.  [default: `target` in plait.yaml]")
+@_output
+@with_project
+def grid(project: "Project", target: str | None, output: Path | None) -> str:
+    """Each wanted variable's match in each source, or no match."""
+    then = f"Fill in `verdict` with same, different or none, then run: {command_line(project, f'decide {output}')}"
+    return _deliver(project.grid(target), output, "cell", "variable_a source_b variable_b status probability", then)
+
+
+@show.command()
 @_output
 @with_project
 def checks(project: "Project", output: Path | None) -> str:

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
-from plait.domain.encoding import Encode, concatenated
 from plait.domain.errors import InputError
 from plait.domain.graph_settings import GraphSettings
 from plait.domain.settings import Anchors, Settings
+
+if TYPE_CHECKING:
+    from plait.domain.encoding import Encode
 
 Method = Literal["default", "hgnn", "sonar"]
 METHODS: tuple[str, ...] = get_args(Method)
@@ -68,8 +70,10 @@ class LinkOptions:
         """None is the default model."""
         return [None if name == DEFAULT_ENCODER else name for name in self.encoders]
 
-    def encode(self, load: Callable[[str | None], Encode]) -> Encode:
+    def encode(self, load: "Callable[[str | None], Encode]") -> "Encode":
         """The project's encoder, given a way to load one model."""
+        from plait.domain.encoding import concatenated  # `plait --help` reads this module, and must not load NumPy
+
         models = [TUNED + digest for digest in self.tuned.weights] if self.tuned else self.base_models
         return concatenated([load(model) for model in models])
 

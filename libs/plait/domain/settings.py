@@ -62,6 +62,7 @@ class Settings(_Section, frozen=True):
     derived: dict[str, str | Derived] = msgspec.field(default_factory=dict)
     fill: dict[str, Fill] = msgspec.field(default_factory=dict)
     design: Design | None = None
+    target: str = ""  # the source that lists the wanted variables; it lends the columns their names, codes and units
     anchors: Anchors = Anchors()
     small_count: Annotated[int, msgspec.Meta(ge=0)] = SMALL_COUNT
 

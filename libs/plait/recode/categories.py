@@ -1,7 +1,9 @@
 """Rules for a concept whose values are categories."""
 
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import count
 
 from plait.domain.rule import OTHER, Rule
@@ -17,10 +19,13 @@ _Target = tuple[str, str]  # harmonized code and label
 
 
 def category_rules(members: Sequence[Member], *, tentative: bool) -> list[list[Rule]]:
-    """Rules for each member's real answers. The commonest coding lends the concept its codes."""
-    uses = Counter(tuple(member.answers.items()) for member in members if member.scale == "levels" and member.answers)
-    declared = {tuple(member.labelled.items()) for member in members}
-    codings, levels = _reconciled(sorted(uses, key=lambda own: (own not in declared, -uses[own])), uses, tentative)
+    """Rules for each member's real answers. A target, or else the commonest coding, lends the concept its codes."""
+    coding_of = {member: _coding(member.answers, folded=len(members) > 1) for member in members}
+    uses = Counter(coding for member, coding in coding_of.items() if member.scale == "levels" and coding)
+    declared = {coding for member, coding in coding_of.items() if member.labelled}
+    wanted = {coding for member, coding in coding_of.items() if member.leads}
+    order = sorted(uses, key=lambda own: (own not in wanted, own not in declared, -uses[own]))
+    codings, levels = _reconciled(order, uses, tentative)
     targets = _targets(levels, codings, members)
     drafted: dict[_Answers, dict[str, Rule]] = {coding: {} for coding in codings}
     has_extra = {c for level in levels if len(level.codings) < len(codings) for c in level.codings}
@@ -35,9 +40,26 @@ def category_rules(members: Sequence[Member], *, tentative: bool) -> list[list[R
     known = {own: text for coding in reversed(codings) for own, text in coding}
     rules = []
     for member in members:
-        found = drafted.get(tuple(member.answers.items()), {}) if member.scale == "levels" else {}
+        found = drafted.get(coding_of[member], {}) if member.scale == "levels" else {}
+        if len(found) < len(member.answers):
+            first = {_spelling(*answer): found.get(answer[0]) for answer in coding_of[member]}
+            twins = ((code, found.get(code) or first[_spelling(code, label)]) for code, label in member.answers.items())
+            found = {code: replace(rule, code=code, label=member.answers[code]) for code, rule in twins if rule}
         rules.append(_banded(member, levels, targets) or _with_rest(member, found, known, alone=len(members) == 1))
     return rules
+
+
+def _coding(answers: Mapping[str, str], *, folded: bool) -> _Answers:
+    """`folded` keeps one of the words that were typed in several ways: Alive and alive."""
+    first: dict[str, tuple[str, str]] = {}
+    for code, label in answers.items():
+        first.setdefault(_spelling(code, label) if folded else code, (code, label))
+    return tuple(first.values())
+
+
+def _spelling(code: str, label: str) -> str:
+    is_word = code == label and len(code) > 2
+    return re.sub(r"(?<=[a-z])[\s._-]+(?=[a-z])|[\s.]+$", " ", code.casefold()).strip() if is_word else code
 
 
 def _reconciled(

@@ -53,6 +53,10 @@ def _with_reviewed(member: Member, drafted: list[Rule]) -> list[Rule]:
         return drafted
     ranges = [stretch for rule in member.reviewed.values() if (stretch := rule.range)]
     rules = {rule.code: rule for rule in drafted if not _superseded(rule, member, ranges)}
+    if OTHER in member.reviewed and member.reviewed[OTHER].converts:  # drafted bands would cut the unconverted values
+        note = "has a factor, so write its bands in its own unit"
+        bands = (rule for rule in rules.values() if rule.range and not rule.missing_reason)
+        rules |= {rule.code: Rule(rule.code, status="open", note=note) for rule in bands}
     return list({**rules, **member.reviewed}.values())
 
 

@@ -77,6 +77,8 @@ def likeness(a: Words, b: Words, common: Set[str] = frozenset()) -> float:
     """From 0 to 1; 0 where a negation, number, degree or contrast sets them apart. `common` words may be absent."""
     if a == b:
         return 1.0
+    if (stage := _stage(a)) and stage == _stage(b) and 1 in (len(a), len(b)):
+        return 0.9 if len(a) == len(b) else 0.8
     if _opposed(a, b):
         return 0.0
     x, y = ([word for word in words if word not in ("or", "and")] for words in (a, b))
@@ -89,6 +91,13 @@ def likeness(a: Words, b: Words, common: Set[str] = frozenset()) -> float:
     hits = sum(found[0]) + sum(found[1])
     share = hits / (hits + sum(0.1 if word in common else 1 for word in lacking))
     return 0.95 * max(share, 0.55 + 0.3 * share if all(found[0]) or all(found[1]) else 0)
+
+
+@lru_cache(maxsize=1 << 16)
+def _stage(words: Words) -> str:
+    """The stage or grade that a label opens with: T2a in "pT2a (FIGO IIA)", III in "Stage III"."""
+    match = re.match(r"[ycp]{0,2}([tnmgr][0-4x][a-d]?\d?)\b|(?:stage )?((?:iv|i{1,3})[abc]?\d?)$", " ".join(words))
+    return match[1] or match[2] if match else ""
 
 
 def _opposed(a: Words, b: Words) -> bool:

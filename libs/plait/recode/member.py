@@ -30,6 +30,7 @@ SUSPECT = "looks like a code for a missing value"
 class Member:
     variable: Variable
     reviewed: Mapping[str, Rule] = field(default_factory=dict)  # a person's rules, by code
+    leads: bool = False  # a target, whose codes and unit the others take
 
     @cached_property
     def missing(self) -> dict[str, str]:
@@ -57,7 +58,7 @@ class Member:
         for letters in _LETTERS if len(codes) <= 4 else ():
             if len(codes & letters.keys()) == 2 or codes & letters.keys() & {"y", "n"} == codes - {"u", "x"} != set():
                 return {code: letters[code.casefold()] for code in self.held if code.casefold() in letters}
-        words = [code for code in self.held if re.search(r"[^\W\d_]{2}|\d ?[-+]|^[<>]", code)]
+        words = [code for code in self.held if re.search(r"[^\W\d_]{2}|\d ?[-+]|^[<>]|^[TNMGR][0-4X][a-d]?$", code)]
         ids = all(rows == 1 for rows in self.held.values()) and any(re.search(r"\d\d", code) for code in words)
         repeats = len(self.held) <= max(FEW_CODES, sum(self.held.values()) / 2)
         return {code: code for code in self.held} if repeats and not ids and len(words) > len(self.held) / 2 else {}
@@ -135,7 +136,7 @@ class Member:
     @cached_property
     def signature(self) -> tuple[object, ...]:
         """Members with one signature take the same rules, their values aside."""
-        return self.scale, self.unit, tuple(self.answers.items()), tuple(self.missing), bool(self.labelled)
+        return self.scale, self.unit, tuple(self.answers.items()), tuple(self.missing), bool(self.labelled), self.leads
 
     @cached_property
     def is_described(self) -> bool:

@@ -19,7 +19,8 @@ _TIME = ("year", "month", "week", "day")
 
 def value_rules(members: Sequence[Member]) -> list[list[Rule]]:
     chosen = [rule.unit for member in members if (rule := member.reviewed.get(OTHER)) and rule.unit]
-    units = Counter(chosen or [member.unit for member in members if member.unit])
+    wanted = [member.unit for member in members if member.leads and member.unit]
+    units = Counter(chosen or wanted or [member.unit for member in members if member.unit])
     unit = max(units, key=units.__getitem__, default="")
     scales: Counter[Scale] = Counter(member.scale for member in members if member.scale != "empty")
     subject = " ".join(member.variable.label or member.variable.name.replace("_", " ") for member in members)

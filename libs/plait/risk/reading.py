@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import msgspec
-import yaml
 
 from plait.domain.errors import InputError
+from plait.domain.plain_yaml import read_yaml
 from plait.domain.study import Study
 from plait.domain.variable import code_text
 from plait.risk.vocabulary import DEFINITIONS
@@ -15,46 +15,24 @@ MAX_BYTES = 2_000_000
 _YAML_TERMS = {"object": "a mapping {key: value}", "array": "a list [a, b]", "str": "one value"}
 
 
-class _Loader(yaml.BaseLoader):
-    """Scalars stay text, so that a column named NO or 2017 keeps its name. Nothing is lost to a repeated key."""
-
-    def compose_node(self, parent: Any, index: Any) -> Any:
-        if self.check_event(yaml.AliasEvent):  # a few aliases can stand for billions of values
-            raise yaml.MarkedYAMLError(problem="aliases (*) are not read", problem_mark=self.get_mark())
-        return super().compose_node(parent, index)
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        mapping, seen = super().construct_mapping(node, deep), set()
-        for key, value in node.value:
-            if key.value in seen:
-                raise yaml.MarkedYAMLError(problem=f"{key.value} is given twice", problem_mark=key.start_mark)
-            seen.add(key.value)
-            if value.value in ("", "~", "null") and not value.style:
-                del mapping[key.value]
-        return mapping
-
-
 def read_settings(text: str | bytes, name: str) -> tuple[dict[str, Any], list[str]]:
     """What one file sets, and the keys that it resets. The text is TriG if `name` ends in .trig, and otherwise YAML."""
-    try:
-        if len(text) > MAX_BYTES:
-            raise InputError(f"larger than {MAX_BYTES // 10**6} MB, so it is not a study.")
-        if name.lower().endswith(".trig"):
-            from plait.risk.graph import read_cartridges
+    if len(text) > MAX_BYTES:
+        raise InputError(f"{name}: larger than {MAX_BYTES // 10**6} MB, so it is not a study.")
+    if not name.lower().endswith(".trig"):
+        if not isinstance(settings := read_yaml(text, name), dict):
+            raise InputError(f"{name}: a study is a YAML mapping with `response` and `exposures`.")
+        return settings, []
+    from plait.risk.graph import read_cartridges
 
-            return read_cartridges(text if isinstance(text, str) else text.decode("utf-8-sig"))
-        if not isinstance(settings := yaml.load(text, _Loader), dict):
-            raise InputError("a study is a YAML mapping with `response` and `exposures`.")
-    except yaml.MarkedYAMLError as error:
-        place = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{name}{place}: {error.problem}.") from None
-    except (yaml.YAMLError, UnicodeDecodeError):
+    try:
+        return read_cartridges(text if isinstance(text, str) else text.decode("utf-8-sig"))
+    except UnicodeDecodeError:
         raise InputError(f"{name}: this is not UTF-8 text.") from None
     except RecursionError:
         raise InputError(f"{name}: nested too deeply.") from None
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
-    return settings, []
 
 
 def combine(layers: Iterable[tuple[Mapping[str, Any], list[str]]], name: str) -> Study:

@@ -37,6 +37,12 @@ def plan(
 ) -> Plan:
     sources = _chosen_sources(rows, wanted, settings)
     columns = _chosen_columns(state, sources, None if identifiers else settings.identifiers)
+    if settings.target:
+        if not any(member.leads for member in state.members):
+            raise InputError(f"plait.yaml, target: the project has no source {settings.target}.")
+        # The wanted columns come first, in the order in which they were listed.
+        place = {state.column_of[row]: row for row, member in enumerate(state.members) if member.leads}
+        columns.sort(key=lambda column: place.get(column, len(state.members)))
     written = [_column(state, rows, column, sources) for column in columns]
     pooling = _pooling(settings.design, sources, rows) if settings.design else {}
     visits: dict[str, set[str]] = {name: set() for name in sources}

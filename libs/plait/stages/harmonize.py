@@ -1,8 +1,8 @@
 """Harmonize: candidates and decisions in; concepts, the export's columns and their rules out."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations, groupby, product
 
@@ -43,13 +43,14 @@ class Linked:
     clash: Clash
     hard_ban: bool = False
     names: Mapping[Key, str] = field(default_factory=dict)
+    target: str = ""
     drafts: dict[tuple[object, ...], Draft] = field(default_factory=dict)
     doubts: dict[tuple[object, ...], str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.row_of: dict[Key, int] = {variable.key: row for row, variable in enumerate(self.variables)}
         self.source = distinct(variable.source for variable in self.variables)[1]
-        self.members = [Member(variable) for variable in self.variables]
+        self.members = [Member(variable, leads=variable.source == self.target) for variable in self.variables]
 
     @cached_property
     def sure(self) -> tuple[RowNumbers, RowNumbers, np.ndarray]:
@@ -83,7 +84,7 @@ class Harmonization:
         self.different: list[Pair] = list(self.verdicts.different)
         self.members = list(linked.members)
         for row in self.verdicts.rules:
-            self.members[row] = Member(self.variables[row], self.verdicts.rules_of(row))
+            self.members[row] = replace(self.members[row], reviewed=self.verdicts.rules_of(row))
 
     def draft(self, rows: Sequence[int], *, tentative: bool = False) -> Draft:
         members = [self.members[row] for row in rows]
@@ -99,7 +100,7 @@ class Harmonization:
         if x.reviewed or y.reviewed:
             # A doubt falls on the second of a pair, where a person's rule would hide it.
             doubt = draft([x, y]).doubt or ("" if x.reviewed and y.reviewed else draft([y, x]).doubt)
-            if doubt or self.verdicts.names.keys().isdisjoint((a, b)):
+            if doubt or self.verdicts.imported.isdisjoint((a, b)):
                 return doubt
             x, y = self.linked.members[a], self.linked.members[b]  # imported rules were not written for this pair
         key = (x.signature, y.signature) if x.is_described and y.is_described else (a, b)
@@ -180,7 +181,13 @@ class Harmonization:
             for row in rows:
                 chains[self._chains.of[row]].append(row)
             found += stacks(list(chains.values()), self.draft, self._clashing)
-        return named_columns(found, self.variables, self.linked.names, self.verdicts.names, ["visit"] * self.long)
+        return named_columns(
+            found, self.variables, self.linked.names, self._target_names | self.verdicts.names, ["visit"] * self.long
+        )
+
+    @cached_property
+    def _target_names(self) -> dict[int, str]:
+        return {row: member.variable.name for row, member in enumerate(self.members) if member.leads}
 
     def _clashing(self, chains: list[list[int]], rules: Mapping[int, list[Rule]]) -> set[int]:
         by_source = defaultdict(list)
@@ -209,11 +216,17 @@ class Harmonization:
     @cached_property
     def drafts(self) -> list[Column]:
         """Each concept of the best grouping as the column that it would be."""
+        return self.drafts_of(range(len(self.variables)))
+
+    def drafts_of(self, wanted: Iterable[int]) -> list[Column]:
+        """The same, for only the concepts of these variables."""
+        groups = {self.concepts.of[row] for row in wanted}
         return [
             main
             if (main := self.column_of[rows[0]]).rows == rows
             else Column(name, rows, self.draft(rows, tentative=True))
             for name, rows in self.named(self.concepts).items()
+            if self.concepts.of[rows[0]] in groups
         ]
 
     @cached_property
@@ -261,7 +274,13 @@ class Harmonization:
 
 
 def harmonize(
-    state: State, artifacts: Artifacts, *, reviewed_only: bool = False, long: bool = False, linked: Linked | None = None
+    state: State,
+    artifacts: Artifacts,
+    *,
+    reviewed_only: bool = False,
+    long: bool = False,
+    target: str = "",
+    linked: Linked | None = None,
 ) -> Harmonization:
     """`linked` is that of an earlier harmonization of the same result, whose work is then reused."""
     assert state.result is not None
@@ -272,5 +291,6 @@ def harmonize(
         Rows(state.sources, artifacts).clash,
         options.method == "hgnn" and options.graph.banlist,
         {(source, variable): name for source, variable, name in state.result.names},
+        target,
     )
     return Harmonization(linked, state.decisions, reviewed_only=reviewed_only, long=long)

@@ -28,6 +28,7 @@ LISTINGS: dict[str, Role] = {
     "decisions": "read",
     "search": "read",
     "checks": "read",
+    "grid": "read",
     "anchors": "read",
     "trace": "export",
 }
