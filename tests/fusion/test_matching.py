@@ -39,6 +39,14 @@ def test_constrained_matching_is_optimal(seed, donors, uses, power, digits):
     assert (costs[np.arange(len(r)), chosen].sum(), bound) == approx((best, best), abs=1e-7)
 
 
+def test_the_order_of_a_large_search_changes_nothing(monkeypatch):
+    rng = np.random.default_rng(0)
+    r, d, values = rng.integers(0, 40, (2000, 2)) * 1.0, rng.integers(0, 40, (300, 2)) * 1.0, rng.random(300)
+    expected = nearest(r, d, 1).sums(values)
+    monkeypatch.setattr("plait.fusion.neighbours._CACHED", 0)
+    assert nearest(r, d, 1).sums(values) == approx(expected)
+
+
 @pytest.mark.parametrize("budget", [0, 10**9])
 def test_the_stated_gap_holds_the_optimum(monkeypatch, budget):
     monkeypatch.setattr(constrained, "_PRICED_PAIRS", budget)

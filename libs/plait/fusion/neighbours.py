@@ -11,6 +11,7 @@ from plait.fusion.task import Floats, Rows
 _ROUNDING = 1e-13  # of a coordinate, relative to the largest; 0.3 - 0.2 and 0.2 - 0.1 must tie
 _CELLS = 2_000_000  # of one query's answer
 _THREADED = 2_000  # queries from which threads repay their start
+_CACHED = 50_000  # points beyond which the search waits on memory
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,8 @@ def nearest(recipient: Floats, donor: Floats, power: int = 2, least: int = 1) ->
     least, closest = min(least, len(donor)), np.empty(len(recipients.points))
     owners, members = [], []
     pending, width = np.arange(len(closest)), least + 1
+    if len(pending) > _CACHED:  # in the order of a tree of their own, successive queries visit the same donors
+        pending = KDTree(recipients.points, leafsize=128, balanced_tree=False, compact_nodes=False).indices
     while len(pending):
         width, tied = min(width, tree.n), []
         for rows in np.array_split(pending, -(-len(pending) * width // _CELLS)):
