@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 Kind = Literal["number", "text", "date", "empty"]
+# What a column holds if not codes or amounts. A list has several codes in a cell.
+Form = Literal["", "prose", "list", "id", "date", "url"]
 
 # A leading zero or more digits than a float can hold marks a code, not a quantity.
 NUMBER = r"^[+-]?((0|[1-9][0-9]{0,14})(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]{1,2})?$"
@@ -40,6 +42,7 @@ class Profile:
     mean: float | None = None
     sd: float | None = None
     quantiles: tuple[float, ...] = ()  # at QUANTILES
+    form: Form = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,10 +63,16 @@ class Variable:
     statistics: Statistics | None = None
     profile: Profile | None = None  # absent when the source has no rows for it
     universe: str = ""  # who was asked, in the codebook's own words or skip logic
+    # Phrases of the name and label that a vocabulary of the project knows, each with its preferred term.
+    synonyms: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def key(self) -> tuple[str, str]:
         return self.source, self.name
+
+    @property
+    def form(self) -> Form:
+        return self.profile.form if self.profile else ""
 
 
 def code_text(value: object) -> str:
