@@ -10,12 +10,15 @@ from plait.domain.variable import Variable
 
 Key = tuple[str, str]  # source, variable
 
-Verdict = Literal["same", "different", "rule", "undo"]
+Verdict = Literal["same", "different", "broader", "narrower", "rule", "name", "undo"]
+
+# `broader` says that `a` covers more than `b`. Related things are still unlike things, so all three keep a pair apart.
+APART: tuple[Verdict, ...] = ("different", "broader", "narrower")
 
 
 @dataclass(frozen=True)
 class Decision:
-    """On a pair of variables (`a`, `b`), or on the rule for one code of `a`."""
+    """On a pair of variables (`a`, `b`), on the rule for one code of `a`, or on the name of its column."""
 
     verdict: Verdict
     a: Key
@@ -25,7 +28,7 @@ class Decision:
     reviewer: str = ""
     comment: str = ""
     made: str = ""
-    name: str = ""  # for the column of `a`, where an imported crosswalk gives one
+    name: str = ""  # for the column of `a`, as the verdict `name` or an imported crosswalk gives it
 
     @property
     def signature(self) -> str:
@@ -34,6 +37,17 @@ class Decision:
     @property
     def subject(self) -> tuple[object, ...]:
         return (self.a, self.rule.code) if self.rule else tuple(sorted((self.a, self.b or self.a)))
+
+    @property
+    def claim(self) -> tuple[object, ...]:
+        """What it says about its subject, whichever way round a pair is written."""
+        if self.verdict in ("broader", "narrower"):
+            return "broader", self.a if self.verdict == "broader" else self.b
+        return self.verdict, self.name if self.verdict == "name" else self.rule
+
+    @property
+    def about(self) -> str:
+        return " and ".join(":".join(key) for key in (self.a, self.b) if key)
 
 
 def standing(decisions: Iterable[Decision]) -> list[Decision]:

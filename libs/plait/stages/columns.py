@@ -10,7 +10,7 @@ from plait.recode.draft import Draft
 
 Stack = tuple[list[int], Draft]
 
-_RESERVED = ("source", "pooled_weight", "pooled_stratum", "pooled_psu")
+RESERVED = ("source", "pooled_weight", "pooled_stratum", "pooled_psu")
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,17 +54,18 @@ def named_columns(
 ) -> list[Column]:
     """A name once `given` stays with its variable, so that scripts and formulas keep their meaning as sources come.
 
-    A name that a decision has `chosen` for a row comes before that.
+    A name that a decision has `chosen` for a row comes before that, the latest first.
     Among new columns, the widest of a name gets it bare. Letter case does not tell columns apart in SAS or SQL.
     """
-    closed = {name.casefold() for name in (*_RESERVED, *reserved)}
+    closed = {name.casefold() for name in (*RESERVED, *reserved)}
     unused = {name.casefold() for name in chosen.values()} - closed
     given = {key: name for key, name in given.items() if name.casefold() not in unused}
     taken, columns = closed | unused | {name.casefold() for name in given.values()}, []
-    age = {key: place for place, key in enumerate(given)}
+    age, turn = ({key: place for place, key in enumerate(names)} for names in (given, chosen))
     for rows, drafted in sorted(found, key=lambda stack: (-len(stack[0]), stack[0])):
         keys = [key for row in rows if (key := variables[row].key) in given and given[key].casefold() not in closed]
-        if name := next((chosen[row] for row in rows if chosen.get(row, "").casefold() in unused), ""):
+        if named := [row for row in rows if chosen.get(row, "").casefold() in unused]:
+            name = chosen[max(named, key=turn.__getitem__)]
             unused.remove(name.casefold())
         elif keys:
             name = given[min(keys, key=lambda key: (given[key] != key[1], age[key]))]

@@ -73,13 +73,13 @@ def decide(sheet: Any, state: Harmonization, log: Sequence[Decision], notes: lis
     return [decision for _, decision in new]
 
 
-def refuse_overtaken(new: Sequence[Decision], state: Harmonization, revision: int) -> None:
-    """Refuse a verdict on two chains if the opposite was said of them after `revision`, through other variables."""
+def refuse_overtaken(new: Sequence[Decision], unseen: Sequence[Decision], state: Harmonization) -> None:
+    """Refuse a verdict on two chains if the opposite was said of them meanwhile, through other variables."""
 
     def chains(decision: Decision) -> set[int]:
         return {state.accepted.of[state.row_of[key]] for key in (decision.a, decision.b) if key in state.row_of}
 
-    unseen = [each for each in standing(state.decisions[revision:]) if each.b]
+    unseen = [each for each in standing(unseen) if each.b]
     joins, parts = ([each for each in unseen if (each.verdict == "same") == side] for side in (True, False))
     for decision in new:
         for other in parts if decision.verdict == "same" else joins if decision.verdict in APART else ():

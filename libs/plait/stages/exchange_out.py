@@ -21,6 +21,9 @@ from plait.stages.columns import Column
 from plait.stages.harmonize import Harmonization
 from plait.stages.join import ID_NAME
 
+# SKOS speaks of the object: a subject that is broader has a narrow match.
+_RELATED: dict[str, sssom.Predicate] = {"broader": "narrowMatch", "narrower": "broadMatch"}
+
 
 def check_target(target: Path, format: str) -> None:
     if format not in FORMATS:
@@ -113,7 +116,8 @@ def _matches(state: Harmonization) -> Iterator[sssom.Match]:
             else:
                 yield sssom.Match(state.variables[row], concept, predicate, confidence=best.get(row), comment=comment)
     for (a, b), decision in state.verdicts.different.items():
-        yield _manual(state.variables[a], state.variables[b], decision, "exactMatch", "")
+        predicate = _RELATED.get(decision.verdict, "exactMatch")
+        yield _manual(state.variables[a], state.variables[b], decision, predicate, "")
 
 
 def _manual(a: Variable, b: Variable, decision: Decision, predicate: sssom.Predicate, comment: str) -> sssom.Match:

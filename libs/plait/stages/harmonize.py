@@ -65,6 +65,10 @@ class Linked:
         return a[order], b[order], (label[a] == label[b])[order]
 
     @cached_property
+    def filled(self) -> np.ndarray:
+        return np.array([v.profile.valid / max(v.profile.rows, 1) if v.profile else 1 for v in self.variables])
+
+    @cached_property
     def likely(self) -> tuple[RowNumbers, RowNumbers, np.ndarray]:
         links = self.links.filter(pl.col("probability") >= WORTH_ASKING)
         return links["a"].to_numpy(), links["b"].to_numpy(), links["probability"].to_numpy()
@@ -231,7 +235,7 @@ class Harmonization:
 
     @cached_property
     def open_candidates(self) -> pl.DataFrame:
-        return open_candidates(self.links, self.accepted, self.concepts, self.verdicts)
+        return open_candidates(self.links, self.accepted, self.concepts, self.verdicts, self.linked.filled)
 
     def column_names(self) -> list[tuple[str, str, str]]:
         """Source, variable and name for the next link to honour: those honoured now, then the new ones by width."""

@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from plait.domain.decision import Decision, standing
+from plait.domain.decision import APART, Decision, standing
 from plait.domain.encoding import Encode, Vectors
 from plait.domain.errors import InputError
 from plait.domain.link_options import LinkOptions
@@ -152,7 +152,7 @@ def _by_graph(
 ) -> pl.DataFrame:
     """The paper's method. It has no probabilities, so these only put its candidates in order."""
     rows = hgnn.open_rows(variables, _name_pairs(decisions, "same"))
-    proposed = hgnn.proposals(variables, rows, trained[-1], options.graph, _name_pairs(decisions, "same", "different"))
+    proposed = hgnn.proposals(variables, rows, trained[-1], options.graph, _name_pairs(decisions, "same", *APART))
     vectors, source = trained[0], distinct(variable.source for variable in variables)[1]
     name = distinct(variable.name.casefold() for variable in variables)[1]
     ends = proposed["a"].to_numpy(), proposed["b"].to_numpy()

@@ -182,7 +182,10 @@ def dictionary(state: Harmonization, recipe: Recipe, schema: pl.Schema, small_co
 
 def decisions(log: Sequence[Decision]) -> pl.DataFrame:
     rows = []
-    for each in log:
+    for number, each in enumerate(log, 1):
         rule = (each.rule.code, each.rule.harmonized_code or each.rule.missing_reason) if each.rule else ("", "")
-        rows.append((each.made, each.reviewer, each.verdict, *each.a, *(each.b or ("", "")), *rule, each.comment))
-    return _text_table("made reviewer verdict source_a variable_a source_b variable_b code becomes comment", rows)
+        rule = ("", each.name) if each.verdict == "name" else rule
+        about = *each.a, *(each.b or ("", ""))
+        rows.append((number, each.made, each.reviewer, each.verdict, *about, *rule, each.comment))
+    names = "number made reviewer verdict source_a variable_a source_b variable_b code becomes comment"
+    return _text_table(names, rows, number=pl.Int64)

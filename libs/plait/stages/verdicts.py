@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from plait.domain.decision import Decision, Key, basis_of, standing
+from plait.domain.decision import APART, Decision, Key, basis_of, standing
 from plait.domain.rule import Rule
 from plait.domain.variable import Variable
 from plait.matching.grouping import Groups, Pair
@@ -12,20 +12,25 @@ from plait.matching.grouping import Groups, Pair
 class Verdicts:
     def __init__(self, variables: Sequence[Variable], decisions: Sequence[Decision], row_of: Mapping[Key, int]) -> None:
         self.same: dict[Pair, Decision] = {}
-        self.different: dict[Pair, Decision] = {}
+        self.different: dict[Pair, Decision] = {}  # broader and narrower too
         self.reopened: list[Pair] = []  # approved once, but one of the two has been redefined
         self.rules: dict[int, dict[str, Decision]] = defaultdict(dict)
-        self.names: dict[int, str] = {}
+        self.names: dict[int, str] = {}  # oldest first
+        self.imported: set[int] = set()
         self.lapsed = 0
         for decision in standing(decisions):
             a, b = row_of.get(decision.a), row_of.get(decision.b or decision.a)
             if a is None or b is None:
                 continue
             if decision.name:
+                self.names.pop(a, None)
                 self.names[a] = decision.name
+                if decision.verdict == "name":
+                    continue
+                self.imported.add(a)
             if decision.rule and decision.basis == basis_of(variables[a], code=decision.rule.code):
                 self.rules[a][decision.rule.code] = decision
-            elif decision.verdict == "different":  # keeping things apart is safe, so it never lapses
+            elif decision.verdict in APART:  # keeping things apart is safe, so it never lapses
                 self.different[a, b] = decision
             elif decision.verdict == "same" and decision.basis == basis_of(variables[a], variables[b]):
                 self.same[a, b] = decision

@@ -14,7 +14,7 @@ import yaml
 from plait.domain.variable import Variable
 from plait.formats.sheets import escaped
 
-Predicate = Literal["exactMatch", "broadMatch", "closeMatch"]
+Predicate = Literal["exactMatch", "broadMatch", "narrowMatch", "closeMatch"]
 
 _COLUMNS = (
     "subject_id subject_label predicate_id predicate_modifier object_id object_label mapping_justification "
