@@ -34,6 +34,7 @@ from plait.stages.rows import Rows
 
 if TYPE_CHECKING:
     from plait.matching.hgnn import Task
+    from plait.stages.review import Review
 
 PathLike = str | os.PathLike[str]
 
@@ -229,6 +230,13 @@ class Project:
         """Who decided what and when, oldest first."""
         with self._opened() as (state, _):
             return listings.decisions(state.decisions)
+
+    def review(self) -> "Review":
+        """The project as the review page shows it now."""
+        from plait.stages.review import Review
+
+        with self._opened() as (state, _):
+            return Review(self._harmonized(state), ingest.in_order(state.sources), self._store.settings())
 
     def search(self, words: str, top: int = 10) -> pl.DataFrame:
         """Concepts by meaning, best first."""

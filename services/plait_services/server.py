@@ -46,8 +46,10 @@ class Server:
         self.backend.peers.update({name: Direct(each) for name, each in self._services.items()})
         if gateway := self._services.get("gateway"):
             from plait_services.gateway.app import create_app
+            from plait_services.review.routes import add_page
 
             self.app = create_app(gateway.gateway)
+            add_page(self.app)
         self._stopping, self._exit = threading.Event(), ExitStack()
         self.url = self.grpc_url = ""
 

@@ -2,7 +2,7 @@
 
 import click
 
-from plait.cli import exchanging, exporting, fusing, harmonizing, learning, serving, showing, studying
+from plait.cli import exchanging, exporting, fusing, harmonizing, learning, reviewing, serving, showing, studying
 from plait.cli.console import Commands
 
 
@@ -13,6 +13,7 @@ def main() -> None:
 
     \b
     plait link DATA...                read sources and link their variables
+    plait review                      do all of this in a browser
     plait show queue -o queue.csv     list what needs a person; fill in `verdict`
     plait decide queue.csv            record the verdicts
     plait export -o table.parquet     write the table and its dictionary
@@ -25,6 +26,7 @@ for command in (
     *harmonizing.COMMANDS,
     *exporting.COMMANDS,
     *learning.COMMANDS,
+    reviewing.review,
     exchanging.crosswalk,
     showing.show,
     showing.search,

@@ -28,7 +28,7 @@ Tables = Mapping[str, Any]
 
 _BATCH_CELLS = 4_000_000
 _XML = re.compile(r"\.xml(\.gz)?$", re.IGNORECASE)
-_PAPERWORK = re.compile(
+PAPERWORK = re.compile(
     r"(.*[-_. ])?(read[-_ ]?me|licen[cs]e|copying|copyright|change[-_]?log|citation|(md5|sha\d*|check)sums?)([-_. ].*)?"
     r"\.txt|read[-_ ]?me\.\w+|(notice|manifest|terms[-_ ]of[-_ ]use)\.txt"
     r"|(datapackage|dataset_description|metadata)\.json",
@@ -46,7 +46,7 @@ def find_sources(paths: Sequence[Path], skip: Sequence[Path] = ()) -> dict[str, 
         ]
 
     def tables_in(folder: Path) -> list[tuple[str, Path]]:
-        files = [file for file in inside(folder) if file.is_file() and not _PAPERWORK.fullmatch(file.name)]
+        files = [file for file in inside(folder) if file.is_file() and not PAPERWORK.fullmatch(file.name)]
         tables = [(name, file) for file in files if (name := formats.table_name(file)) and not _XML.search(file.name)]
         # Reports are one table. A lone XML file beside data files is more likely their metadata.
         reports = sorted(set(files).intersection(formats.reports_in(folder)))

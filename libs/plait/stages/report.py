@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from itertools import groupby
 
-from plait.domain.disclosure import is_small, suppress
 from plait.domain.link_options import LinkOptions
 from plait.domain.settings import Settings
 from plait.domain.source import Source
 from plait.recode.checks import Distribution, distribution
 from plait.reporting import render
-from plait.stages import listings
+from plait.stages import disclosed, listings
 from plait.stages.checks import Finding, findings
 from plait.stages.columns import Column
 from plait.stages.harmonize import Harmonization
@@ -88,15 +87,8 @@ def _concept(state: Harmonization, column: Column, sources: list[str], small_cou
         for row in (rows if detailed else ())
         if not state.members[row].is_numbering and (found := distribution(state.members[row], rules[row]))
     ]
-    totals = sum((Counter(found.counts) for _, found in series), Counter[str]())
-    # A word that few people gave can name one of them, so it never reaches the legend.
-    codes = sorted(code for code, count in totals.most_common(_SHOWN_LEVELS) if not is_small(count, small_count))
-    ends = [
-        found.quantiles[end]
-        for _, found in series
-        if found.quantiles and found.valid > 2 * small_count
-        for end in (1, -2)
-    ]
+    codes = disclosed.common_codes([found for _, found in series], _SHOWN_LEVELS, small_count)
+    ends = [value for _, found in series for value in disclosed.percentiles(found, small_count)]
     bars = [
         (source, _valid(found, small_count), _box(found, ends, small_count) or _stacked(found, codes, small_count))
         for source, found in series
@@ -107,21 +99,13 @@ def _concept(state: Harmonization, column: Column, sources: list[str], small_cou
 
 
 def _valid(found: Distribution, small_count: int) -> str:
-    return (
-        "hidden"
-        if None in suppress([found.valid, found.rows - found.valid], small_count)
-        else f"{found.valid / found.rows:.0%}"
-    )
+    return "hidden" if (share := disclosed.valid_percent(found, small_count)) is None else f"{share}%"
 
 
 def _stacked(found: Distribution, codes: list[str], small_count: int) -> list[tuple[str, float, float, str]]:
-    if not found.counts or found.valid <= small_count:
-        return []
-    counts = [found.counts.get(code, 0) for code in codes]
     parts, start = [], 0.0
-    for place, count in enumerate(suppress([*counts, found.valid - sum(counts)], small_count)[:-1]):
-        if count:
-            width = round(100 * count / found.valid)  # whole percents, or the widths would give hidden counts away
+    for place, width in enumerate(disclosed.percents(found, codes, small_count)):
+        if width:
             parts.append((f"c{place}", start, min(width, 100 - start), f"{width}%"))
             start += width
     return parts
@@ -129,9 +113,9 @@ def _stacked(found: Distribution, codes: list[str], small_count: int) -> list[tu
 
 def _box(found: Distribution, ends: list[float], small_count: int) -> list[tuple[str, float, float, str]]:
     """The 5th to 95th percentile, the quartiles and the median, on an axis that all sources share."""
-    if not found.quantiles or found.valid <= 2 * small_count:
+    if not (shown := disclosed.percentiles(found, small_count)):
         return []
     low, span = min(ends), max(ends) - min(ends) or 1
-    p5, q1, middle, q3, p95 = (round(100 * (found.quantiles[place] - low) / span, 1) for place in (1, 3, 5, 7, 9))
+    p5, q1, middle, q3, p95 = (round(100 * (value - low) / span, 1) for value in shown)
     tip = "median {1:.4g} ({0:.4g} to {2:.4g})".format(*found.quantiles[3:8:2])
     return [("whisker", p5, p95 - p5, tip), ("box", q1, q3 - q1, tip), ("median", middle, 0, tip)]

@@ -15,6 +15,7 @@ import polars as pl
 from plait.domain.decision import Decision
 from plait.domain.errors import ConflictError, InputError
 from plait.domain.variable import code_text
+from plait.stages.decide import refuse_overtaken
 from plait.wire.messages import Decided, Verdicts
 from plait_services.runtime import uploads
 from plait_services.runtime.access import Caller
@@ -99,6 +100,7 @@ class Decisions:
                 for request, new in zip(fresh, _new_decisions(project, fresh, notes), strict=True):
                     if request.verdicts.revision is not None:
                         _refuse_stale(new, log, request.verdicts.revision)
+                        refuse_overtaken(new, log[request.verdicts.revision :], project.review().state)
                     log += new
                     answers[request] = Decided(len(new), len(log), notes)
                 project.record.append(log[before:], before)
@@ -138,5 +140,4 @@ def _refuse_stale(new: list[Decision], log: list[Decision], revision: int) -> No
     unseen = {each.subject: each for each in log[revision:]}
     for decision in new:
         if other := unseen.get(decision.subject):
-            about = " and ".join(":".join(key) for key in (other.a, other.b) if key)
-            raise ConflictError(f"{other.signature} decided `{other.verdict}` on {about}. Nothing was recorded.")
+            raise ConflictError(f"{other.signature} decided `{other.verdict}` on {other.about}. Nothing was recorded.")

@@ -1,0 +1,145 @@
+// The rule editor. One table for each distinct coding; the server previews every edit before it is saved.
+
+import { may, view } from "./api.js";
+import { count, empty, field, fill, h, problem, settled } from "./dom.js";
+import { preview } from "./preview.js";
+import { commit } from "./regroup.js";
+
+const REASONS = ["refused", "unknown", "not stated", "not applicable", "not asked"];
+const CELLS = { harmonized_code: "Becomes", harmonized_label: "Its label", missing_reason: "Or is missing, as" };
+const SCALING = { factor: "Times", offset: "Plus", unit: "Unit" };
+const STATES = { open: ["unruled", "Needs a rule"], proposed: ["proposed", "Proposed"], reviewed: ["approved", "Reviewed"], sure: ["accepted", "Sure"] };
+const FIRST_ROWS = 60;
+
+export function ruleEditor(saved, query, signal, reload) {
+  if (saved.identifier) return h("section.card", empty("An identifier", "Its values are not shown here, and exports leave it out."));
+  const lines = []; // a coding's rule for one code: its inputs, and the cells that the person has changed
+  const [plot, fault, tally] = [h("div", preview(saved)), h("div"), h("span.quiet", { role: "status" })];
+  const comment = h("input", { placeholder: "Comment", "aria-label": "Comment on the rules" });
+  const save = h("button.primary", { onclick: record }, "Save rules");
+  const discard = h("button", { onclick: reload }, "Discard");
+  const edited = () => lines.filter((line) => line.edits);
+
+  const sheet = () =>
+    edited().flatMap(({ coding, rule, edits }) => {
+      const cells = Object.fromEntries(Object.keys({ ...CELLS, ...SCALING }).map((name) => [name, edits[name] ?? rule[name] ?? ""]));
+      return coding.keys.map(([source, variable]) => ({ source, variable, code: rule.code, ...cells, status: edits.status ?? "reviewed", comment: comment.value }));
+    });
+
+  const refresh = settled(120, async (isStale) => {
+    try {
+      const found = await view("rules", query, sheet());
+      if (isStale()) return;
+      fill(fault);
+      fill(plot, preview(found));
+      // An edit can change how the other codes are drafted.
+      for (const line of lines) line.show(found.codings[saved.codings.indexOf(line.coding)]?.rules.find((rule) => rule.code === line.rule.code));
+    } catch (error) {
+      if (isStale()) return;
+      fill(fault, problem(error));
+    }
+    plot.ariaBusy = false;
+  });
+
+  function changed() {
+    save.disabled = discard.disabled = !edited().length;
+    fill(tally, edited().length ? `${count(edited().length, "rule")} changed, not yet saved` : "");
+  }
+
+  async function record() {
+    save.disabled = true;
+    await commit(sheet(), saved.revision, "Rules saved.", reload).catch((error) => fill(fault, problem(error)));
+    changed();
+  }
+
+  function ruleRow(coding, rule, columns) {
+    const [state, inputs] = [h("td.state"), {}];
+    const line = { coding, rule, edits: null };
+    const typed = () => Object.fromEntries(Object.entries(inputs).map(([name, input]) => [name, input.value.trim()]));
+    line.edit = (cells = {}) => {
+      for (const [name, value] of Object.entries(cells)) if (inputs[name]) inputs[name].value = value;
+      line.edits = { ...typed(), ...cells };
+      row.classList.add("edited");
+      plot.ariaBusy = true;
+      changed();
+      refresh();
+    };
+    line.show = (now) => {
+      row.classList.toggle("superseded", !now);
+      if (!now) return;
+      for (const [name, input] of Object.entries(inputs)) if (input !== document.activeElement) input.value = now[name] ?? "";
+      const [style, label] = STATES[now.status];
+      const action = (text, cells) => may("review") && h("button.quiet.small", { onclick: () => line.edit(cells) }, text);
+      const offer = line.edits ? null : now.status === "proposed" ? action("Confirm") : now.status === "reviewed" && action("Reset", { status: "undo" });
+      fill(state, h(`span.chip.${style}`, label), offer, now.note && h("p.fine.quiet", now.note));
+    };
+    for (const [name, title] of Object.entries(columns)) {
+      if (name in SCALING && !/^[*[(]/.test(rule.code)) continue;
+      // A code has one outcome, and a new target takes the label that it has elsewhere.
+      const cleared = { harmonized_code: { missing_reason: "", harmonized_label: "" }, missing_reason: { harmonized_code: "", harmonized_label: "" } }[name];
+      const options = { "aria-label": `${title}: ${rule.code} in ${coding.span}`, name, readOnly: !may("review"), autocomplete: "off", spellcheck: false };
+      inputs[name] = h("input", { ...options, list: name === "missing_reason" ? "reasons" : null, oninput: () => line.edit(cleared) });
+    }
+    const label = rule.label || (rule.code === "*" ? "any other value" : "");
+    const row = h("tr", h("th", { scope: "row" }, h("code", rule.code), " ", label), Object.keys(columns).map((name) => h(`td.${name}`, inputs[name])), state);
+    line.show(rule);
+    lines.push(line);
+    return row;
+  }
+
+  function table(coding) {
+    const isAmount = coding.rules.some((rule) => rule.code === "*");
+    const columns = isAmount ? { ...CELLS, ...SCALING } : CELLS;
+    const body = h("tbody");
+    const append = (rules) => body.append(...rules.map((rule) => ruleRow(coding, rule, columns)));
+    const rest = coding.rules.length - FIRST_ROWS;
+    const more = rest > 0 && h("button.small", { onclick: () => (append(coding.rules.slice(FIRST_ROWS)), more.remove()) }, `Show ${rest} more`);
+    const code = h("input", { required: true, placeholder: isAmount ? "999 or [30,40)" : "Another code", "aria-label": `New code in ${coding.span}` });
+    const onsubmit = (event) => {
+      event.preventDefault();
+      if (lines.some((line) => line.coding === coding && line.rule.code === code.value.trim())) return;
+      append([{ code: code.value.trim(), status: "open" }]);
+      code.value = "";
+      body.lastChild.querySelector("input").focus();
+    };
+    append(coding.rules.slice(0, FIRST_ROWS));
+    return h(
+      "section.coding",
+      h("h3", h("code", [...new Set(coding.keys.map((key) => key[1]))].join(", ")), " ", h("span.quiet", coding.span), coding.unit && h("span.chip", coding.unit)),
+      h("table.rules", h("thead", h("tr", h("th", "Code"), Object.values(columns).map((title) => h("th", title)), h("td"))), body),
+      h(".actions", more, may("review") && h("form.actions", { onsubmit }, code, h("button.small", "Add a rule"))),
+    );
+  }
+
+  function converter() {
+    const unit = h("input", { value: saved.unit, required: true, size: 8 });
+    const onsubmit = async (event) => {
+      event.preventDefault();
+      const found = await view("conversions", { ...query, unit: unit.value.trim() }).catch(() => []);
+      const amounts = lines.filter((line) => line.rule.code === "*");
+      const known = amounts.map(({ coding }) => found.find(({ key }) => key.join() === coding.keys[0].join()));
+      const lacking = amounts[known.indexOf(undefined)]?.coding;
+      if (lacking) return fill(fault, problem({ message: `No known conversion from ${lacking.unit || "an unstated unit"} to ${unit.value} for ${lacking.span}. Type its factor and unit in the table.` }));
+      amounts.forEach((line, at) => line.edit({ harmonized_code: "*", missing_reason: "", factor: known[at].factor, offset: known[at].offset, unit: unit.value.trim() }));
+    };
+    return h("form.actions", { onsubmit }, field("Common unit", unit), h("button.small", "Convert"));
+  }
+
+  const tables = saved.codings.map(table);
+  addEventListener("beforeunload", (event) => edited().length && event.preventDefault(), { signal });
+  const mayLeave = (event) => event.target.closest("a[href^='#/']") && edited().length && !confirm("Leave without saving the rules?") && event.preventDefault();
+  addEventListener("click", mayLeave, { signal });
+  changed();
+  return h(
+    ".columns.editor",
+    h(
+      "section.card",
+      h(".spread", h("h2", "Rules"), saved.unit && may("review") && converter()),
+      h("p.quiet.fine", "An edit applies to every source with that coding. As a target, * keeps the value."),
+      tables,
+      h("datalist", { id: "reasons" }, REASONS.map((value) => h("option", { value }))),
+      may("review") && h(".savebar", fault, h(".actions.end", tally, comment, discard, save)),
+    ),
+    h("section.card.preview", h("h2", "Harmonized values by source"), plot),
+  );
+}
