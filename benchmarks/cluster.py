@@ -1,7 +1,6 @@
 """The local cluster: a link against the embedded one, vector search, and decisions. Run: make bench-cluster"""
 
 import os
-import signal
 import statistics
 import subprocess
 import sys
@@ -130,4 +129,3 @@ if __name__ == "__main__":
         for name in sys.argv[1:] or parts:
             parts[name](running, Path(scratch))
             print(f"  (load {os.getloadavg()[0]:.1f})", flush=True)
-        running.stop("s3", how=signal.SIGKILL)  # it takes 20 s to stop by itself

@@ -181,11 +181,12 @@ class LocalCluster:
             case "kafka":
                 return [*_JAVA, "kafka.Kafka", _KAFKA_SETTINGS], {}
             case "s3":
-                ports = f"-s3.port={port} -master.port={port + 1} -volume.port={port + 2} -filer.port={port + 3}"
-                quiet = "-s3.port.iceberg=0 -master.telemetry=false -volume.preStopSeconds=0"
-                sizes = "-master.volumeSizeLimitMB=1024 -volume.max=1000"
-                options = f"server -dir=s3 -ip={_HOST} -ip.bind={_HOST} -s3 {ports} {quiet} {sizes}"
-                return [_TOOLS / "bin/weed", *options.split()], {}
+                keys = {"MINIO_ROOT_USER": "plait", "MINIO_ROOT_PASSWORD": self._secret}
+                quiet = dict.fromkeys(("MINIO_UPDATE", "MINIO_CALLHOME_ENABLE", "MINIO_BROWSER"), "off")
+                return [
+                    _TOOLS / "bin/minio",
+                    *f"server s3 --address {_HOST}:{port} --certs-dir s3-certs".split(),
+                ], keys | quiet
             case "ray":
                 from huggingface_hub.constants import HF_HOME
 
@@ -230,8 +231,11 @@ def _ray() -> None:
 def _bucket() -> None:
     import fsspec
 
-    if not (files := fsspec.filesystem("s3")).exists("plait"):
-        files.mkdir("plait")
+    for _ in range(_START_SECONDS):
+        with suppress(OSError):  # it listens before it can answer
+            return fsspec.filesystem("s3").mkdirs("plait", exist_ok=True)
+        time.sleep(0.5)
+    sys.exit("The bucket could not be made.")
 
 
 def _main() -> None:

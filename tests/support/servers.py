@@ -1,7 +1,6 @@
 """Servers and data for the tests of the API."""
 
 import secrets
-import signal
 import socket
 import time
 import uuid
@@ -123,4 +122,3 @@ def cluster(tmp_path_factory):
     settings = {"root_token": ROOT_TOKEN, "lease_seconds": 8, "attempts": 3, "encode_workers": 2, "drain_seconds": 1}
     with LocalCluster(tmp_path_factory.mktemp("cluster"), **settings) as running:
         yield running
-        running.stop("s3", how=signal.SIGKILL)  # it takes 20 s to stop by itself
