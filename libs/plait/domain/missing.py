@@ -28,7 +28,7 @@ _REASONS = {
 }
 _WITH_SUBJECT = re.compile(r"(?!(yes|no|other)\b)([a-z]+ ){1,2}(unknown or )?not stated|not stated( [a-z]+){1,3}")
 _AN_ANSWER_TOO = re.compile(r"(?i)^(can.?n?o?.?t (remember|recall)|not sure|unsure)$")
-_SENTINEL = re.compile(r"-\d+(\.\d+)?|([5-9])\2+\d?(\.\d+)?|9\d|9\.9+\d")
+_SENTINEL = re.compile(r"-\d+(\.\d+)?|([5-9])\2+[5-9]?(\.0+|\.[5-9]+)?|9\d|99+\d?(\.\d+)?|9\.9+\d")
 
 
 @lru_cache(maxsize=1 << 16)

@@ -47,7 +47,11 @@ class Member:
     @cached_property
     def labelled(self) -> dict[str, str]:
         """The real answers that the codebook names."""
-        return {code: label for code, label in self.variable.levels.items() if label and code not in self.missing}
+        named = {code: label for code, label in self.variable.levels.items() if label and code not in self.missing}
+        worded = {code: label for code, label in named.items() if label != code or as_number(code) is None}
+        # 1 "1", 2 "2", 3 "3 or more" is a count with a top code.
+        is_count = self.held and len(worded) < len(named) and all(map(open_ended, worded.values()))
+        return worded if is_count else named
 
     @cached_property
     def answers(self) -> dict[str, str]:

@@ -146,13 +146,15 @@ def _single(code: str, member: Member, carried: Rule, members: Sequence[Member])
         return Rule(code, label, status="open", note=carried.note)
     value = code_text(number * carried.factor + carried.offset) if number is not None and carried.converts else code
     rule = Rule(code, label, value, label)
+    members = [other for other in members if not any(own.range for own in other.reviewed.values())]  # capped by hand
     caps = {own for other in members for own, text in other.labelled.items() if open_ended(text)}
     if number is not None and open_ended(label) and not carried.converts:
         beyond = [m for m in members if (p := m.variable.profile) and p.quantiles and p.quantiles[-1] > number]
         top = bool(member.held) and number >= max(map(float, member.held))
         if (top and beyond) or caps - member.labelled.keys():
-            note = (
-                f"censored here, but elsewhere at another value; a common cap is [{code},inf] to {code} in each source"
+            lowest = (
+                min([code, *(own for own in caps if (as_number(own) or 0) > number / 2)], key=float) if top else code
             )
+            note = f"censored here, but elsewhere at another value; a common cap is [{lowest},inf] to {lowest} in each source"
             return replace(rule, harmonized_label="", status="proposed", note=note)
     return rule

@@ -119,7 +119,9 @@ class Harmonization:
         # Only links that repeat a label are followed one by one. All others must convince on average.
         chain(a[repeated], b[repeated], self._source, groups)
         self._join_repeats(groups)
-        join_likely(groups, *self.linked.likely, hard_ban=self.linked.hard_ban)
+        # Notes spell one heading in several ways, so a source often has several fields of one concept.
+        prose = {row for row, variable in enumerate(self.variables) if variable.form == "prose"}
+        join_likely(groups, *self.linked.likely, hard_ban=self.linked.hard_ban, unbanned=prose)
         return groups
 
     @cached_property

@@ -14,11 +14,17 @@ from plait.stages.candidates import WORTH_ASKING, evidence_of
 from plait.stages.verdicts import Verdicts
 
 _TWO_FORMS = 0.15  # the chance that look-alikes which share a source are two forms of one item
+_SIDE_BY_SIDE = 0.25
 _FEW_PAIRS = 3  # an unlikely candidate is still asked about if it is expected to join this many
 
 
-def open_candidates(links: pl.DataFrame, accepted: Groups, concepts: Groups, verdicts: Verdicts) -> pl.DataFrame:
-    """The rows of `links` to put to a person. `probability` becomes that of the two chains or concepts as wholes."""
+def open_candidates(
+    links: pl.DataFrame, accepted: Groups, concepts: Groups, verdicts: Verdicts, filled: np.ndarray
+) -> pl.DataFrame:
+    """The rows of `links` to put to a person. `probability` becomes that of the two chains or concepts as wholes.
+
+    `filled` is the share of rows in which each variable has a value.
+    """
     again = pl.DataFrame([sorted(pair) for pair in verdicts.reopened], {"a": pl.Int32, "b": pl.Int32}, orient="row")
     links = pl.concat(
         [_reweighed(links, verdicts), again.with_columns(probability=pl.lit(0.5, pl.Float32))], how="diagonal"
@@ -26,6 +32,9 @@ def open_candidates(links: pl.DataFrame, accepted: Groups, concepts: Groups, ver
     concept = np.array(concepts.of, np.int32)
     inside = concept[links["a"].to_numpy()] == concept[links["b"].to_numpy()]
     joins = _between(links.filter(~inside), concepts)
+    # Two forms of an item are put to different people, or else one outlasts the other.
+    side_by_side = pl.col("together") & pl.Series(filled[joins["a"]] + filled[joins["b"]] > 1.05)
+    joins = joins.with_columns(pl.col("probability") * pl.when(side_by_side).then(_SIDE_BY_SIDE).otherwise(1))
     joins = joins.with_columns(use=pl.col("probability") * pl.col("pairs"))
     joins = joins.filter((pl.col("probability") >= WORTH_ASKING) | (pl.col("use") >= _FEW_PAIRS))
     joins = joins.filter(
@@ -61,6 +70,8 @@ def _between(links: pl.DataFrame, groups: Groups) -> pl.DataFrame:
     size = np.bincount(of)
     shared = pl.Series([groups.shared_sources(*ends) for ends in found["x", "y"].rows()], dtype=pl.Int64)
     found = found.with_columns(pairs=np.maximum(size[found["x"]] * size[found["y"]] - shared.to_numpy(), 1))
+    together = [groups.sources[x] == groups.sources[y] for x, y in found["x", "y"].rows()]
+    found = found.with_columns(together=pl.Series(together, dtype=pl.Boolean))
     # Mostly the mean, since the best of many links flatters.
     whole = pl.col("probability") ** 0.1 * (pl.col("probability_total") / pl.col("pairs")) ** 0.9
     two_forms = pl.when(shared > 0).then(_TWO_FORMS * pl.col("alone_total") / pl.col("pairs"))
