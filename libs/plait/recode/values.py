@@ -155,6 +155,6 @@ def _single(code: str, member: Member, carried: Rule, members: Sequence[Member])
             lowest = (
                 min([code, *(own for own in caps if (as_number(own) or 0) > number / 2)], key=float) if top else code
             )
-            note = f"censored here, but elsewhere at another value; a common cap is [{lowest},inf] to {lowest} in each source"
+            note = f"the top code differs between sources; a common cap is [{lowest},inf] to {lowest} in each"
             return replace(rule, harmonized_label="", status="proposed", note=note)
     return rule
