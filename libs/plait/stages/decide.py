@@ -74,7 +74,7 @@ def decide(sheet: Any, state: Harmonization, log: Sequence[Decision], notes: lis
 
 
 def refuse_overtaken(new: Sequence[Decision], unseen: Sequence[Decision], state: Harmonization) -> None:
-    """Refuse a verdict on two chains if the opposite was said of them meanwhile, through other variables."""
+    """Refuse a verdict on two chains if another has said the opposite meanwhile, through other variables."""
 
     def chains(decision: Decision) -> set[int]:
         return {state.accepted.of[state.row_of[key]] for key in (decision.a, decision.b) if key in state.row_of}
@@ -83,7 +83,7 @@ def refuse_overtaken(new: Sequence[Decision], unseen: Sequence[Decision], state:
     joins, parts = ([each for each in unseen if (each.verdict == "same") == side] for side in (True, False))
     for decision in new:
         for other in parts if decision.verdict == "same" else joins if decision.verdict in APART else ():
-            if chains(other) == chains(decision):
+            if other.reviewer != decision.reviewer and chains(other) == chains(decision):
                 raise ConflictError(
                     f"{other.signature} decided `{other.verdict}` on {other.about}, which are in the same chains. "
                     "Nothing was recorded."

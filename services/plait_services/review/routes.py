@@ -78,6 +78,11 @@ def review_overview(api: Api, caller: Who, project: str) -> Response:
     return _view(api, caller, project, overview.overview)
 
 
+@_views.get("/warnings")
+def review_warnings(api: Api, caller: Who, project: str) -> Response:
+    return _view(api, caller, project, overview.warnings)
+
+
 @_views.post("/queue")
 def review_queue(api: Api, caller: Who, project: str, wanted: Wanted) -> Response:
     return _view(api, caller, project, lambda review: candidates.queue(review, wanted.count, wanted.skipped))

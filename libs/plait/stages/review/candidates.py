@@ -1,12 +1,15 @@
 """The queue: two chains side by side, with all that a person needs to judge them."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from plait.domain.disclosure import is_small
 from plait.domain.rule import OTHER, Rule
+from plait.domain.variable import as_number
 from plait.matching.wording import expand, words
 from plait.recode.draft import Draft
 from plait.stages.candidates import evidence_of
@@ -58,17 +61,19 @@ def above(review: Review, probability: float, *, cautioned: bool) -> View:
 
 def card(review: Review, link: dict[str, Any]) -> View:
     state, a, b = review.state, link["a"], link["b"]
-    drafted = state.draft([a, b])
+    shown = _witness(review, a), _witness(review, b)
+    drafted = state.draft(shown)
     return {
         "id": _id(review, link),
         "probability": link["probability"],
+        "alone": None if link["score"] is None else 0.5 + math.tanh(link["score"] / 2) / 2,
         "evidence": {name: round(link[name], 1) for name in evidence_of(state.links) if link[name] is not None},
         "caution": _caution(review, a, b),
         "shared_sources": state.accepted.shared_sources(a, b),
-        "a": _side(review, a, b, drafted.rules[0]),
-        "b": _side(review, b, a, drafted.rules[1]),
+        "a": _side(review, a, b) | _values(review, *shown, drafted.rules[0]),
+        "b": _side(review, b, a) | _values(review, *shown[::-1], drafted.rules[1]),
         "unit": drafted.unit,
-        **_levels(review, (a, b), drafted),
+        **_levels(review, shown, drafted),
     }
 
 
@@ -82,10 +87,22 @@ def _caution(review: Review, a: int, b: int) -> str:
     quotes_data = any(state.members[row].answers and not state.members[row].labelled for row in (a, b))
     if doubt and not review.identifiers.isdisjoint((a, b)):
         return "their values are not alike"
-    return doubt.rpartition(": ")[2] if quotes_data else doubt
+    return doubt.rpartition(": ")[2] if quotes_data else doubt.replace("a code: ", "a code ")
 
 
-def _side(review: Review, row: int, other: int, rules: Sequence[Rule]) -> View:
+def _witness(review: Review, row: int) -> int:
+    """The variable whose values stand for the chain: this one or, if it has no rows, the nearest that has."""
+    state = review.state
+
+    def tells(other: int) -> bool:
+        profile = state.variables[other].profile
+        return bool(profile and profile.valid and (state.members[other].answers or not state.members[row].answers))
+
+    nearest = sorted(state.accepted.members[state.accepted.of[row]], key=lambda other: abs(other - row))
+    return next(filter(tells, nearest), row)
+
+
+def _side(review: Review, row: int, other: int) -> View:
     state = review.state
     variable, against = state.variables[row], state.variables[other]
     chain = sorted(state.accepted.members[state.accepted.of[row]])
@@ -93,13 +110,6 @@ def _side(review: Review, row: int, other: int, rules: Sequence[Rule]) -> View:
     for each in chain:
         wordings[state.variables[each].name, state.variables[each].label].append(each)
     del wordings[variable.name, variable.label]
-    own = state.draft([row]).rules[0]
-    # On the common scale where there is one, so that pounds can be compared with kilograms.
-    found, alone = review.distribution(row, rules), review.distribution(row, own)
-    converted = next((rule for rule in rules if rule.converts), None) if found and found.quantiles else None
-    published = variable.statistics
-    if published and (row in review.identifiers or (published.n or 0) <= 2 * review.settings.small_count):
-        published = None
     return {
         "key": variable.key,
         "chain": state.variables[chain[0]].key,
@@ -109,16 +119,32 @@ def _side(review: Review, row: int, other: int, rules: Sequence[Rule]) -> View:
         "label": marked(variable.label, against.label),
         "question": marked(variable.question, against.question) if variable.question != variable.label else [],
         "universe": marked(variable.universe, against.universe),
-        "unit": state.members[row].unit,
-        "scale": state.members[row].scale,
-        "converted": converted and converted.unit,
-        "plot": review.plot(found if converted else alone, ()),
-        "published": published and {"mean": published.mean, "sd": published.sd, "median": published.median},
         "wordings": [
             {"name": name, "label": label, "span": review.span(rows)}
             for (name, label), rows in list(wordings.items())[:_MAX_WORDINGS]
         ],
         "more_wordings": max(len(wordings) - _MAX_WORDINGS, 0),
+    }
+
+
+def _values(review: Review, row: int, other: int, rules: Sequence[Rule]) -> View:
+    member, against = review.state.members[row], review.state.members[other]
+    profile, published = member.variable.profile, member.variable.statistics
+    # On the common scale where there is one, so that pounds can be compared with kilograms.
+    found = review.distribution(row, rules)
+    if not (converted := bool(found and found.quantiles and any(rule.converts for rule in rules))):
+        found = review.distribution(row, review.state.draft([row]).rules[0])
+    if found and profile and member.scale == against.scale == "number" and member.has_few_codes > against.has_few_codes:
+        found = replace(found, quantiles=profile.quantiles)  # beside an amount, bare codes may be one too
+    if published and (row in review.identifiers or (published.n or 0) <= 2 * review.settings.small_count):
+        published = None
+    return {
+        "values_from": member.variable.source,
+        "scale": member.scale,
+        "unit": member.unit,
+        "converted": converted,
+        "plot": review.plot(found, ()),
+        "published": published and {"mean": published.mean, "sd": published.sd, "median": published.median},
     }
 
 
@@ -136,12 +162,20 @@ def marked(text: str, against: str) -> list[tuple[str, bool]]:
     return runs
 
 
+def _showable(review: Review, row: int) -> list[str]:
+    """A value that few people gave can name one of them, unless the codebook lists it."""
+    variable, small = review.state.variables[row], review.settings.small_count
+    counts = variable.profile.counts if variable.profile else {}
+    return [*variable.levels, *variable.missing, *(code for code, rows in counts.items() if not is_small(rows, small))]
+
+
 def _levels(review: Review, rows: tuple[int, int], drafted: Draft) -> View:
-    """Both codings, lined up by the level that each code would become. Missing codes come last, by reason."""
+    """Both codings, lined up by the level that each code would become, or by code for want of labels."""
+    by_meaning = all(review.state.members[row].answers for row in rows)
     lines: dict[tuple[bool, str], View] = {}
-    rare = 0
+    rare, shown = 0, {code for row in rows for code in _showable(review, row)}
     for end, row, rules in zip("ab", rows, drafted.rules, strict=True):
-        member, small = review.state.members[row], review.settings.small_count
+        member = review.state.members[row]
         if row in review.identifiers:
             continue
         rule_of = {rule.code: rule for rule in rules}
@@ -149,16 +183,22 @@ def _levels(review: Review, rows: tuple[int, int], drafted: Draft) -> View:
         codes = list({**member.answers, **listed})
         plot = review.plot(review.distribution(row, [Rule(code, harmonized_code=code) for code in codes]), codes)
         shares = dict(zip(codes, plot["percents"], strict=True)) if plot and plot["percents"] else {}
-        counts = member.variable.profile.counts if member.variable.profile else {}
         for code in [*codes, *member.missing]:
-            if code not in member.variable.levels and is_small(counts.get(code, 0), small):
+            if code not in shown:
                 rare += 1
                 continue
             rule, reason = rule_of.get(code, Rule(code)), member.missing.get(code, "")
-            level = reason or (rule.harmonized_code if rule.harmonized_code not in ("", OTHER) else f"\t{code}")
+            target = rule.harmonized_code if rule.harmonized_code not in ("", OTHER) else f"{end}\t{code}"
+            level = reason or (target if by_meaning else code)
             line = lines.setdefault((bool(reason), level), {"a": [], "b": [], "missing": reason, "sure": True})
-            line["sure"] &= rule.status in ("sure", "reviewed") and (bool(reason) or code in member.answers)
+            line["sure"] &= rule.status in ("sure", "reviewed")
             label = member.variable.levels.get(code, "")
             line[end].append({"code": code, "label": label} | ({"percent": shares[code]} if code in shares else {}))
-    ordered = sorted(lines.values(), key=lambda line: bool(line["missing"]))
-    return {"levels": ordered[:_MAX_LEVELS], "more_levels": max(len(ordered) - _MAX_LEVELS, 0), "rare": rare}
+    order = sorted(lines, key=lambda key: (key[0], 0 if by_meaning else as_number(key[1]) or 0))
+    ordered = [lines[key] for key in order]
+    return {
+        "levels": ordered[:_MAX_LEVELS],
+        "more_levels": max(len(ordered) - _MAX_LEVELS, 0),
+        "rare": rare,
+        "by_meaning": by_meaning,
+    }

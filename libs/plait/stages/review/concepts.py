@@ -1,6 +1,7 @@
 """The concept-by-source grid, and one concept's history of names and codings."""
 
 from itertools import groupby
+from statistics import mode
 
 from plait.domain.decision import Key
 from plait.stages.review.overview import statuses
@@ -63,7 +64,7 @@ def concept(review: Review, key: Key) -> View:
 
 
 def _label(review: Review, rows: list[int]) -> str:
-    """The target's, or else the latest in the main column."""
-    state = review.state
-    own = sorted(state.column_of[rows[0]].rows, key=lambda row: (state.members[row].leads, row), reverse=True)
-    return next(filter(None, (state.variables[row].label for row in [*own, *rows])), "")
+    """The target's, or else the commonest."""
+    members = [review.state.members[row] for row in rows if review.state.variables[row].label]
+    labels = [member.variable.label for member in [each for each in members if each.leads] or members]
+    return mode(labels or [""])

@@ -10,13 +10,17 @@ _SHOWN = 8
 
 
 def history(review: Review, before: int | None = None) -> View:
-    """Decisions numbered below `before`. What one person recorded at once is one batch."""
+    """Decisions numbered below `before`. What one person recorded at once, for one reason, is one batch."""
     log = review.state.decisions
     last = {decision.subject: number for number, decision in enumerate(log, 1)}
     newest = range(len(log) if before is None else min(before - 1, len(log)), 0, -1)
     batches: list[View] = []
-    runs = groupby(newest, lambda number: (log[number - 1].made, log[number - 1].reviewer, log[number - 1].comment))
-    for (made, reviewer, comment), run in islice(runs, _BATCHES):
+
+    def batch(number: int) -> tuple[str, str, str, int]:
+        each = log[number - 1]
+        return each.made, each.reviewer, each.comment, 0 if each.comment or each.rule else number
+
+    for (made, reviewer, comment, _), run in islice(groupby(newest, batch), _BATCHES):
         numbers = sorted(run)
         batches.append(
             {

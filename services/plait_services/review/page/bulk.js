@@ -26,7 +26,7 @@ export function acceptInBulk(then) {
   const list = h(".scroll.tall", h("p.quiet", "Counting…"));
 
   function draw({ candidates, held }) {
-    const end = ({ key, label }) => h("td", h("code", key[1]), " ", label);
+    const end = ({ key, label }) => h("td", h("code", key[1]), " ", label, " ", h("span.quiet", key[0]));
     const row = ({ a, b, probability, caution }) => h("tr", { title: caution }, h("td.number", `${Math.floor(100 * probability)}%`), end(a), end(b));
     fill(go, `Accept ${count(candidates.length, "candidate")}`).disabled = !candidates.length;
     fill(

@@ -13,6 +13,8 @@ const EVIDENCE = {
   agreement: ["Agreement", "Whether other sources link the two"],
 };
 
+const KINDS = { text: "text", date: "dates", empty: "no values" };
+
 // Each takes the card, and returns nothing if it has nothing to show.
 const SECTIONS = [levels, amounts, wordings];
 
@@ -22,10 +24,17 @@ export function candidate(card, sources) {
 }
 
 const marked = (runs) => runs.map(([text, differs]) => (differs ? h("mark", text) : text));
+const chance = (probability) => `${Math.min(Math.round(100 * probability), 99)}%`;
 const section = (title, ...content) => h("section.part", h("h3.eyebrow", title), content);
 
 function side(own, end, sources) {
-  const facts = [own.time, own.unit, own.plot && own.plot.valid !== null && `${own.plot.valid}% answered`].filter(Boolean);
+  const facts = [
+    !own.key[0].includes(own.time) && own.time,
+    own.unit,
+    KINDS[own.scale],
+    own.values_from !== own.key[0] && `values from ${own.values_from}`,
+    own.plot && own.plot.valid !== null && `${own.plot.valid}% answered`,
+  ].filter(Boolean);
   return h(
     `section.side.${end}`,
     h("p.name", h("code", own.key[1]), h("span.quiet", own.key[0]), facts.map((fact) => h("span.chip", fact))),
@@ -46,7 +55,7 @@ function levels(card) {
       percent !== undefined && h("span.share", h("i", { style: { "--share": `${percent ?? 0}%` } }), percent === null ? "hidden" : `${percent}%`),
     );
   const line = ({ a, b, sure, missing }) => {
-    const [sign, title] = !(a.length && b.length) ? ["", "On one side only"] : sure ? ["=", "The same answer"] : ["≈", "Matched, with doubt"];
+    const [sign, title] = !(a.length && b.length) ? ["", "On one side only"] : !card.by_meaning ? ["·", "The same code"] : sure ? ["=", "The same answer"] : ["≈", "Matched, with doubt"];
     const lone = !sign && !missing && card.levels.some((each) => each.a.length) && card.levels.some((each) => each.b.length);
     return h(`.line${lone ? ".lone" : ""}`, h(".a", a.map(code)), h("span.sign", { title }, sign || (lone && "≠")), h(".b", b.map(code)));
   };
@@ -54,7 +63,7 @@ function levels(card) {
   const codes = (end) => missing.flatMap((each) => each[end].map(({ code, label }) => h("span", h("code", code), " ", label || each.missing)));
   return [
     answers.length > 0 && section(
-      "Levels, lined up by meaning",
+      card.by_meaning ? "Levels, lined up by meaning" : "Codes, lined up by value",
       answers.map(line),
       card.more_levels > 0 && h("p.quiet", `And ${count(card.more_levels, "more level")}.`),
       card.rare > 0 && h("p.quiet", `${count(card.rare, "rare value")} not shown.`),
@@ -99,9 +108,9 @@ function why(card) {
   return h(
     "aside.card.why",
     h("h3.eyebrow", "Chance of a match"),
-    h("p.chance", `${Math.min(Math.round(100 * card.probability), 99)}%`),
-    weights.length > 0 && [h("ul.evidence", weights.map(row)), h("p.quiet.fine", "Log-odds for and against the two variables shown.")],
-    card.caution && h("p.note", h("strong", "Check the coding. "), card.caution),
+    h("p.chance", chance(card.probability)),
+    weights.length > 0 && [h("ul.evidence", weights.map(row)), h("p.quiet.fine", `These log-odds give the two variables ${chance(card.alone)}. The figure above is for their whole chains.`)],
+    card.caution && h("p.note", h("strong", "Check the coding: "), card.caution),
     card.shared_sources > 0 && h("p.note", h("strong", `Both occur in ${count(card.shared_sources, "source")}. `), "They are the same only if they are two forms of one item."),
   );
 }

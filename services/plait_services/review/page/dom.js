@@ -22,7 +22,7 @@ export function fill(element, ...children) {
 }
 
 export const number = (value) => value.toLocaleString("en-US");
-export const figure = (value) => Number(value.toPrecision(4)).toLocaleString("en-US", { maximumFractionDigits: 8 });
+export const figure = (value) => Number(value.toPrecision(4)).toLocaleString("en-US", { maximumFractionDigits: 8, useGrouping: "min2" });
 export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 export const field = (label, ...control) => h("label.field", h("span", label), control);
 export const check = (label, input) => h("label.check", input, h("span", label));

@@ -1,6 +1,6 @@
 // Finish: the table, the report and the crosswalk, and what to look at before trusting them.
 
-import { download, get, may, view } from "./api.js";
+import { download, may, view } from "./api.js";
 import { check, count, field, fill, h, number, problem } from "./dom.js";
 import { run } from "./jobs.js";
 import { conceptLink } from "./search.js";
@@ -13,7 +13,6 @@ const OPTIONS = {
   long: "Give each visit its own rows",
   identifiers: "Keep identifiers in",
 };
-const LISTED_CHECKS = 200;
 
 const select = (choices) => h("select", Object.entries(choices).map(([value, label]) => h("option", { value }, label)));
 const size = (bytes) => (bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${number(Math.round(bytes / 1e5) / 10)} MB`);
@@ -86,12 +85,17 @@ function maker(label, submission, control, spec = "button") {
 
 function checks() {
   const box = h("div", h("p.quiet", "Checking…"));
-  const item = (row) => h("li", h("a", { href: conceptLink([row.source, row.variable]) }, h("code", row.concept)), " ", h("span.chip", row.check), " ", h("span.quiet", row.source), h("p", row.detail));
-  get("listings/checks", { page_size: LISTED_CHECKS }).then(
-    ({ rows, total }) => fill(
+  const item = ({ name, key, checks: counts, detail }) =>
+    h(
+      "li",
+      h(".actions", h("a", { href: conceptLink(key) }, h("code", name)), Object.entries(counts).map(([kind, times]) => h("span.chip", kind, times > 1 && ` ×${times}`))),
+      h("p", h("span.quiet", `${key[0]}: `), detail),
+    );
+  view("warnings").then(
+    (found) => fill(
       box,
-      h("p.quiet", total ? `${count(total, "finding")}${total > rows.length ? `; the first ${rows.length} are here, and plait show checks lists all` : ""}.` : "No breaks, unseen codes or top codes were found."),
-      h("ul.checks", rows.map(item)),
+      h("p.quiet", found.length ? `A check speaks of ${count(found.length, "stacked column")}.` : "No breaks, unseen codes or top codes were found."),
+      h("ul.checks", found.map(item)),
     ),
     (error) => fill(box, problem(error)),
   );

@@ -14,7 +14,6 @@ let sending = Promise.resolve();
 let fault = "";
 
 const store = () => `outbox ${session.project} ${session.name}`;
-export const pending = () => entries.length;
 
 export function resume() {
   entries = JSON.parse(sessionStorage.getItem(store()) ?? "[]");
@@ -33,7 +32,10 @@ export const record = (rows, revision, topic) => add({ rows, revision, topic });
 /** Takes back what `record` returned, whether or not that has been sent yet. */
 export const undo = (recorded) => add({ undoes: recorded.id, topic: recorded.topic });
 
-export const numbered = (first, last) => Array.from({ length: last - first + 1 }, (_, step) => ({ undo: first + step }));
+export function numbered(first, last) {
+  const comment = `takes back no. ${first}${last > first ? ` to ${last}` : ""}`;
+  return Array.from({ length: last - first + 1 }, (_, step) => ({ undo: first + step, comment }));
+}
 
 export const pairRow = (a, b, verdict, comment = "") => ({
   source_a: a[0], variable_a: a[1], source_b: b[0], variable_b: b[1], verdict, comment,

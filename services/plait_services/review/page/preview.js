@@ -7,7 +7,9 @@ export function preview({ legend, series, unit }) {
   const names = legend.map(({ code, label }) => `${code} ${label === code ? "" : label}`.trim());
   const lists = series.map(({ plot }) => plot?.percentiles ?? []);
   const ends = axisFor(lists);
-  const flags = (own) => own.flags.map(({ check, detail }) => h("p.note.fine", h("strong", `${check[0].toUpperCase()}${check.slice(1)}: `), detail));
+  const note = ({ check, detail }) => h("p.note.fine", h("strong", `${check[0].toUpperCase()}${check.slice(1)}: `), detail);
+  // A run of sources with one finding says it once, at its end.
+  const flags = (own, at) => own.flags.filter(({ detail }) => !series[at + 1]?.flags.some((next) => next.detail === detail)).map(note);
 
   function drawn({ plot, flags: flagged }) {
     if (plot?.percentiles.length) return box(plot.percentiles, ends);
@@ -15,7 +17,7 @@ export function preview({ legend, series, unit }) {
     return h("span.quiet.fine", flagged.some(({ check }) => check === "open rule") ? "Waits for a rule" : "Nothing to show");
   }
 
-  const row = (own) =>
+  const row = (own, at) =>
     h(
       "li",
       h(
@@ -25,7 +27,7 @@ export function preview({ legend, series, unit }) {
         h("span.number", own.plot?.percentiles.length > 0 && figure(own.plot.percentiles[2])),
         h("span.number.quiet", own.plot && (own.plot.valid === null ? "hidden" : `${own.plot.valid}%`)),
       ),
-      flags(own),
+      flags(own, at),
     );
   const amounts = lists.flat().length > 0;
   return h(

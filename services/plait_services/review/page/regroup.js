@@ -21,19 +21,19 @@ export async function commit(rows, revision, done, reload) {
 
 export function regrouping(concept, reload) {
   const members = concept.timeline.flatMap((run) => run.keys.map((key) => ({ key, label: run.label })));
-  const record = (rows, done) => commit(rows, concept.revision, done, reload);
+  const record = (rows, done) => commit(rows.map((row) => ({ ...row, comment: done })), concept.revision, done, reload);
   const sheet = (verdict) => members.map((member) => ({ concept: concept.name, source: member.key[0], variable: member.key[1], verdict: verdict(member) }));
   const describe = ([source, name], label) => [h("code", name), " ", label, " ", h("span.quiet", source)];
 
   function approve() {
     const text = `You confirm that all ${members.length} variables mean the same thing. They are stacked once each code has a rule.`;
-    dialog(`Approve ${concept.name}?`, h("p", text), "Approve", () => record(sheet(() => "same"), "Approved.")).focus();
+    dialog(`Approve ${concept.name}?`, h("p", text), "Approve", () => record(sheet(() => "same"), `Approved all of ${concept.name}.`)).focus();
   }
 
   function rename() {
     const name = h("input", { value: concept.name, required: true });
     const hint = h("p.quiet", "This is the column's name in the export. Formulas in plait.yaml must follow it.");
-    dialog("Rename the concept", [field("Name", name), hint], "Rename", () => record([{ concept: concept.name, new_name: name.value }], "Renamed."));
+    dialog("Rename the concept", [field("Name", name), hint], "Rename", () => record([{ concept: concept.name, new_name: name.value }], `Renamed ${concept.name}.`));
     name.select();
   }
 
@@ -48,7 +48,7 @@ export function regrouping(concept, reload) {
     dialog(`Split ${concept.name}`, body, "Split off", () => {
       const leaving = members.filter(({ key }) => boxes.get(key).checked).length;
       if (!leaving || leaving === members.length) throw new Error("Tick some of the variables, but not all.");
-      return record(sheet(({ key }) => (boxes.get(key).checked ? "different" : "")), `Split off ${count(leaving, "variable")}.`);
+      return record(sheet(({ key }) => (boxes.get(key).checked ? "different" : "")), `Split ${count(leaving, "variable")} off ${concept.name}.`);
     });
   }
 
@@ -79,7 +79,7 @@ export function regrouping(concept, reload) {
 
   function merge() {
     const options = (other) => [{ id: other.name, label: describe([count(other.cells.length, "variable"), other.name], other.label), rows: () => [same(other.key)] }];
-    choose(`Merge into ${concept.name}`, "The two are marked as the same. Links that are only proposed stay proposed.", "Merge", options, "Merged.");
+    choose(`Merge into ${concept.name}`, "The two are marked as the same. Links that are only proposed stay proposed.", "Merge", options, `Merged into ${concept.name}.`);
   }
 
   function add() {
@@ -92,7 +92,7 @@ export function regrouping(concept, reload) {
         const label = [describe(key, grid.labels[cell[3]]), other.cells.length > 1 && h("span.quiet", `, now in ${other.name}`)];
         return { id: key.join(), label, rows: () => [...parted(), same(key)] };
       });
-    choose(`Add a variable to ${concept.name}`, "The variable leaves the concept that it is in now. To bring all of that along, merge.", "Add", options, "Added.");
+    choose(`Add a variable to ${concept.name}`, "The variable leaves the concept that it is in now. To bring all of that along, merge.", "Add", options, `Added to ${concept.name}.`);
   }
 
   return { approve, rename, split, merge, add };

@@ -6,7 +6,7 @@ import { preview } from "./preview.js";
 import { commit } from "./regroup.js";
 
 const REASONS = ["refused", "unknown", "not stated", "not applicable", "not asked"];
-const CELLS = { harmonized_code: "Becomes", harmonized_label: "Its label", missing_reason: "Or is missing, as" };
+const CELLS = { harmonized_code: "Becomes", harmonized_label: "Its label or unit", missing_reason: "Or is missing, as" };
 const SCALING = { factor: "Times", offset: "Plus", unit: "Unit" };
 const STATES = { open: ["unruled", "Needs a rule"], proposed: ["proposed", "Proposed"], reviewed: ["approved", "Reviewed"], sure: ["accepted", "Sure"] };
 const FIRST_ROWS = 60;
@@ -52,14 +52,17 @@ export function ruleEditor(saved, query, signal, reload) {
     changed();
   }
 
-  function ruleRow(coding, rule, columns) {
+  function ruleRow(coding, rule) {
     const [state, inputs] = [h("td.state"), {}];
     const line = { coding, rule, edits: null };
     const typed = () => Object.fromEntries(Object.entries(inputs).map(([name, input]) => [name, input.value.trim()]));
+    // A value that is kept has a factor and a unit where a level has a label.
+    const layOut = () => row.classList.toggle("kept", isStretch && ["*", ""].includes(inputs.harmonized_code.value.trim()));
     line.edit = (cells = {}) => {
       for (const [name, value] of Object.entries(cells)) if (inputs[name]) inputs[name].value = value;
       line.edits = { ...typed(), ...cells };
       row.classList.add("edited");
+      layOut();
       plot.ariaBusy = true;
       changed();
       refresh();
@@ -68,20 +71,23 @@ export function ruleEditor(saved, query, signal, reload) {
       row.classList.toggle("superseded", !now);
       if (!now) return;
       for (const [name, input] of Object.entries(inputs)) if (input !== document.activeElement) input.value = now[name] ?? "";
+      layOut();
       const [style, label] = STATES[now.status];
       const action = (text, cells) => may("review") && h("button.quiet.small", { onclick: () => line.edit(cells) }, text);
       const offer = line.edits ? null : now.status === "proposed" ? action("Confirm") : now.status === "reviewed" && action("Reset", { status: "undo" });
-      fill(state, h(`span.chip.${style}`, label), offer, now.note && h("p.fine.quiet", now.note));
+      fill(state, h(`span.chip.${style}`, label), offer, now.note && h("p.fine.quiet", { title: now.note }, now.note));
     };
-    for (const [name, title] of Object.entries(columns)) {
-      if (name in SCALING && !/^[*[(]/.test(rule.code)) continue;
+    const isStretch = /^[*[(]/.test(rule.code);
+    for (const [name, title] of Object.entries(isStretch ? { ...CELLS, ...SCALING } : CELLS)) {
       // A code has one outcome, and a new target takes the label that it has elsewhere.
       const cleared = { harmonized_code: { missing_reason: "", harmonized_label: "" }, missing_reason: { harmonized_code: "", harmonized_label: "" } }[name];
       const options = { "aria-label": `${title}: ${rule.code} in ${coding.span}`, name, readOnly: !may("review"), autocomplete: "off", spellcheck: false };
       inputs[name] = h("input", { ...options, list: name === "missing_reason" ? "reasons" : null, oninput: () => line.edit(cleared) });
     }
     const label = rule.label || (rule.code === "*" ? "any other value" : "");
-    const row = h("tr", h("th", { scope: "row" }, h("code", rule.code), " ", label), Object.keys(columns).map((name) => h(`td.${name}`, inputs[name])), state);
+    const scaling = isStretch && h(".scaling", "×", inputs.factor, "+", inputs.offset, "in", inputs.unit);
+    const cell = (name) => h(`td.${name}`, inputs[name], name === "harmonized_label" && scaling);
+    const row = h("tr", h("th", { scope: "row" }, h("code", rule.code), " ", label), Object.keys(CELLS).map(cell), state);
     line.show(rule);
     lines.push(line);
     return row;
@@ -89,9 +95,8 @@ export function ruleEditor(saved, query, signal, reload) {
 
   function table(coding) {
     const isAmount = coding.rules.some((rule) => rule.code === "*");
-    const columns = isAmount ? { ...CELLS, ...SCALING } : CELLS;
     const body = h("tbody");
-    const append = (rules) => body.append(...rules.map((rule) => ruleRow(coding, rule, columns)));
+    const append = (rules) => body.append(...rules.map((rule) => ruleRow(coding, rule)));
     const rest = coding.rules.length - FIRST_ROWS;
     const more = rest > 0 && h("button.small", { onclick: () => (append(coding.rules.slice(FIRST_ROWS)), more.remove()) }, `Show ${rest} more`);
     const code = h("input", { required: true, placeholder: isAmount ? "999 or [30,40)" : "Another code", "aria-label": `New code in ${coding.span}` });
@@ -106,7 +111,7 @@ export function ruleEditor(saved, query, signal, reload) {
     return h(
       "section.coding",
       h("h3", h("code", [...new Set(coding.keys.map((key) => key[1]))].join(", ")), " ", h("span.quiet", coding.span), coding.unit && h("span.chip", coding.unit)),
-      h("table.rules", h("thead", h("tr", h("th", "Code"), Object.values(columns).map((title) => h("th", title)), h("td"))), body),
+      h("table.rules", h("thead", h("tr", h("th", "Code"), Object.values(CELLS).map((title) => h("th", title)), h("td"))), body),
       h(".actions", more, may("review") && h("form.actions", { onsubmit }, code, h("button.small", "Add a rule"))),
     );
   }
