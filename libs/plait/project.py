@@ -63,24 +63,32 @@ class Project:
         encoder: PathLike | Sequence[PathLike] | None = None,
         seed: int = 0,
         graph: GraphSettings | None = None,
+        vocabularies: Any = (),
+        forget_vocabularies: bool = False,
     ) -> Summary:
         """Add or refresh sources, link their variables and draft rules.
 
         `data` is files and folders, or a mapping from source name to a file, a frame, or a mapping of tables.
         `encoder` is a Hugging Face model's name or folder, or several to concatenate, and is remembered. `graph` holds
-        the settings of `hgnn`.
+        the settings of `hgnn`. `vocabularies` are files of synonyms, and are remembered until they are forgotten.
         """
+        from plait.stages.vocabularies import Vocabulary, with_vocabularies
+
         if graph and method != "hgnn":
             raise InputError("The graph settings belong to the method hgnn.")
-        tables, books = link_inputs(data, codebooks, self.path)
+        terms = named_files(vocabularies)
+        tables, books = link_inputs(data, codebooks, self.path, *(f for f in terms.values() if isinstance(f, Path)))
         with self._store.opened(create=bool(tables or books)) as state:
             graph = replace(graph or GraphSettings(), seed=seed or (graph.seed if graph else 0))
             before = state.result.options if state.result else LinkOptions()
             options = before.renewed(method, model_names(encoder), graph, self._store.settings())
             artifacts = self._store.artifacts
+            options = with_vocabularies(options, terms, artifacts, forget=forget_vocabularies)
             changed = ingest.ingest(state.sources, tables, books, self._store.settings(), artifacts, self._progress)
-            sources = {source.name: source for source in (*state.sources, *changed)}
-            return self._relink(state, list(sources.values()), options)
+            sources = list({source.name: source for source in (*state.sources, *changed)}.values())
+            if options.vocabularies or before.vocabularies:
+                sources = Vocabulary(options, artifacts).annotated(sources)
+            return self._relink(state, sources, options)
 
     def remove(self, *sources: str) -> Summary:
         """Take sources out of the project, and delete its copy of their rows. Decisions stay in the log."""
@@ -91,8 +99,10 @@ class Project:
             return self._relink(state, kept, result.options)
 
     def _relink(self, state: State, sources: list[Source], options: LinkOptions) -> Summary:
+        from plait.stages.content import with_sketches
         from plait.stages.link import plan_link
 
+        options = with_sketches(options, sources, self._store.artifacts, self._uncached_encoder)
         planned = plan_link(state, sources, options)
         return self._publish(state, planned, planned.links or self._candidates(planned))
 
@@ -116,6 +126,9 @@ class Project:
 
     def _encoder(self, model: str | None) -> Encode:
         return Encoder(model, self._progress, self._store.artifacts)
+
+    def _uncached_encoder(self, model: str | None) -> Encode:
+        return Encoder(model, self._progress).uncached
 
     def _train(self, task: "Task", progress: Progress) -> Vectors:
         from plait.matching.hgnn import train_here
@@ -414,7 +427,7 @@ class Project:
 
 def link_inputs(data: Any, codebooks: Any, *skip: Path) -> tuple[dict[str, ingest.Tables], dict[str, Any]]:
     """Each source's tables and each codebook, by name, from whatever `link` takes."""
-    books = _codebooks(codebooks)
+    books = named_files(codebooks)
     return _tables(data, [*skip, *(book for book in books.values() if isinstance(book, Path))]), books
 
 
@@ -428,7 +441,7 @@ def _tables(data: PathLike | Sequence[PathLike] | Mapping[str, Any], skip: Seque
     return ingest.find_sources([Path(path) for path in paths], skip)
 
 
-def _codebooks(given: Any) -> dict[str, Any]:
+def named_files(given: Any) -> dict[str, Any]:
     """By the name under which a later version replaces each."""
     if isinstance(given, Mapping):
         return {str(name): _file_or_frame(each) for name, each in given.items()}

@@ -79,6 +79,11 @@ class Encoder:
         vectors[""] = np.zeros_like(vectors[distinct[0]])
         return np.array([vectors[text] for text in texts], dtype=np.float32).reshape(len(texts), len(vectors[""]))
 
+    def uncached(self, texts: Sequence[str]) -> Vectors:
+        """For patients' text, of which the cache must learn nothing: it outlives the project, and others share it."""
+        vectors = dict(self._encode(list(dict.fromkeys(texts))))
+        return np.array([vectors[text] for text in texts], dtype=np.float32)
+
     @cached_property
     def _weights(self) -> Path:
         if self._digest and self._artifacts:

@@ -28,6 +28,14 @@ def _graph_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.command()
 @click.argument("data", nargs=-1, type=PATH)
 @click.option("--codebook", "codebooks", multiple=True, type=PATH, help="Labels, levels and units. May be repeated.")
+@click.option(
+    "--vocabulary",
+    "vocabularies",
+    multiple=True,
+    type=PATH,
+    help="Synonyms and abbreviations: OBO, OWL, SNOMED RF2, LOINC or CSV. May be repeated. It is remembered.",
+)
+@click.option("--forget-vocabularies", is_flag=True, help="Drop those given before.")
 @click.option("--method", type=click.Choice(METHODS), default="default", help="All evidence, or one paper's method.")
 @click.option(
     "--encoder",
@@ -41,6 +49,8 @@ def link(
     project: "Project",
     data: tuple[Path, ...],
     codebooks: tuple[Path, ...],
+    vocabularies: tuple[Path, ...],
+    forget_vocabularies: bool,
     method: Method,
     encoder: tuple[str, ...],
     seed: int,
@@ -53,7 +63,9 @@ def link(
     """
     given = {name: value for name, value in graph.items() if value is not None}
     settings = GraphSettings(**given) if given else None
-    return standing(project, project.link(data, codebooks, method=method, encoder=encoder, seed=seed, graph=settings))
+    terms: dict[str, Any] = {"vocabularies": vocabularies, "forget_vocabularies": forget_vocabularies}
+    found = project.link(data, codebooks, method=method, encoder=encoder, seed=seed, graph=settings, **terms)
+    return standing(project, found)
 
 
 @click.command()

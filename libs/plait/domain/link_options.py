@@ -11,7 +11,7 @@ from plait.domain.settings import Anchors, Settings
 if TYPE_CHECKING:
     from plait.domain.encoding import Encode
 
-Method = Literal["default", "hgnn", "sonar"]
+Method = Literal["default", "hgnn", "sonar", "hausdorff"]
 METHODS: tuple[str, ...] = get_args(Method)
 
 DEFAULT_ENCODER = "default"
@@ -39,12 +39,23 @@ class Subgroups:
 
 
 @dataclass(frozen=True)
+class Sketched:
+    """A source's text, id, date and URL columns in brief."""
+
+    inputs: str  # a digest of what it was made from
+    artifact: str
+
+
+@dataclass(frozen=True)
 class LinkOptions:
     method: Method = "default"
     encoders: tuple[str, ...] = (DEFAULT_ENCODER,)  # Hugging Face models' names or folders
     graph: GraphSettings = field(default_factory=GraphSettings)  # other methods than hgnn take only its seed
     tuned: Tuned | None = None
     subgroups: Subgroups | None = None
+    vocabularies: dict[str, str] = field(default_factory=dict)  # file name to artifact
+    content: dict[str, Sketched] = field(default_factory=dict)  # by source
+    tables: dict[str, str] = field(default_factory=dict)  # for hausdorff: source to the artifact of its rows
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
@@ -60,9 +71,12 @@ class LinkOptions:
         """The options of the next link. The encoders, and their training, stay until others are named."""
         named = tuple(dict.fromkeys(model for name in encoders for model in PRESETS.get(name, [name]))) or self.encoders
         subgroups = Subgroups(settings.anchors, settings.small_count) if method == "sonar" else None
-        return LinkOptions(method, named, graph, self.tuned if named == self.encoders else None, subgroups)
+        tuned = self.tuned if named == self.encoders else None
+        return LinkOptions(method, named, graph, tuned, subgroups, self.vocabularies, self.content)
 
     def reading(self, tables: dict[str, str]) -> "LinkOptions":
+        if self.method == "hausdorff":
+            return replace(self, tables=tables)
         return replace(self, subgroups=replace(self.subgroups, tables=tables)) if self.subgroups else self
 
     @property
@@ -78,4 +92,5 @@ class LinkOptions:
         return concatenated([load(model) for model in models])
 
     def artifacts(self) -> list[str]:
-        return [*self.tuned.weights, self.tuned.taught] if self.tuned else []
+        tuned = [*self.tuned.weights, self.tuned.taught] if self.tuned else []
+        return [*tuned, *self.vocabularies.values(), *(each.artifact for each in self.content.values())]

@@ -31,6 +31,7 @@ class RecipeColumn:
     label: str = ""
     levels: dict[str, str] = field(default_factory=dict)
     unit: str = ""
+    prose: bool = False  # a row's several texts are all kept, one after another
 
 
 @dataclass(frozen=True)

@@ -17,3 +17,4 @@ class Source:
     rows: int = 0
     time: str = ""
     tables: tuple[str, ...] = ()  # their names, by which codebooks may refer to them
+    has_forms: bool = False  # whether some column holds text, ids, dates or URLs

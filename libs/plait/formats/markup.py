@@ -1,5 +1,6 @@
 """XML from strangers: no entities, no deep nesting, and tags without their namespaces."""
 
+import re
 from pathlib import Path
 from typing import NoReturn
 from xml.etree.ElementTree import Element, TreeBuilder
@@ -16,7 +17,8 @@ def check_size(path: Path, where: str) -> None:
         raise InputError(f"{where}: is over {MAX_DOCUMENT >> 20} MB, which is the limit for XML and JSON. Split it.")
 
 
-def parse_xml(path: Path, where: str) -> Element:
+def parse_xml(path: Path, where: str, *, prefixes: bool = False) -> Element:
+    """`prefixes` allows entities that stand for one short address, as ontologies declare them."""
     check_size(path, where)
     parser, tree, depth = expat.ParserCreate(), TreeBuilder(), 0
 
@@ -37,8 +39,9 @@ def parse_xml(path: Path, where: str) -> Element:
         depth -= 1
         tree.end(tag.rpartition(":")[2])
 
-    def entity(*_: object) -> None:
-        refuse("uses an entity of its own, which Plait does not expand. Write the text out")
+    def entity(_name: str, _is_parameter: bool, value: str | None = None, *_: object) -> None:
+        if not (prefixes and value and re.fullmatch(r"[\w:/#.~-]{1,200}", value)):
+            refuse("uses an entity of its own, which Plait does not expand. Write the text out")
 
     parser.buffer_text = parser.specified_attributes = True
     parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = start, end, tree.data

@@ -1,7 +1,7 @@
 """Groups variables under decisions and the banlist, so that one bad link cannot weld two concepts."""
 
 import heapq
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 
 import numpy as np
 import polars as pl
@@ -65,7 +65,9 @@ def chain(
     return chains
 
 
-def join_likely(groups: Groups, a: Rows, b: Rows, probability: Scores, *, hard_ban: bool) -> None:
+def join_likely(
+    groups: Groups, a: Rows, b: Rows, probability: Scores, *, hard_ban: bool, unbanned: Container[int] = ()
+) -> None:
     """Average linkage: two groups join on the mean of all pairs between them, a pair never proposed counting as 0."""
     of = np.array(groups.of)
     between = pl.DataFrame({"x": np.minimum(of[a], of[b]), "y": np.maximum(of[a], of[b]), "p": probability})
@@ -84,7 +86,8 @@ def join_likely(groups: Groups, a: Rows, b: Rows, probability: Scores, *, hard_b
         spans = groups.sources[x].bit_count(), groups.sources[y].bit_count()
         # Pairs within a source are never candidates, so they do not count against a join.
         pairs = max(sizes[0] * sizes[1] * (1 - overlap / (spans[0] * spans[1])), 1)
-        return totals[x][y] / pairs * (1 - (1 - _BAN) * overlap / min(spans))
+        banned = x not in unbanned or y not in unbanned
+        return totals[x][y] / pairs * (1 - banned * (1 - _BAN) * overlap / min(spans))
 
     heap = [(-score, x, y) for x, own in totals.items() for y in own if x < y and (score := strength(x, y)) >= _JOIN]
     heapq.heapify(heap)

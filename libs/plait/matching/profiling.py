@@ -1,7 +1,7 @@
 """Profiles of a table's variables from one pass over its rows, in memory that does not grow with them."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,10 +9,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from plait.domain.missing import missing_codes, missing_reason
-from plait.domain.variable import NUMBER, QUANTILES, Kind, Profile, Variable, as_number, code_text
+from plait.domain.variable import NUMBER, QUANTILES, Form, Kind, Profile, Variable, as_number, code_text
+from plait.matching.content.forms import form_of, is_serial
 
 _MAX_CODES = 300  # past this many distinct values a variable is a measurement, an id or free text
 _SKETCH = 512
+_SAMPLE = 1000  # cells by which a column with many values is judged
 _SHORT = 40  # no phrase for a missing value is longer
 
 _Floats = NDArray[np.float64]
@@ -39,12 +41,16 @@ class _Tally:
         self.complete = True
         self.rest = _Numbers()
         self.rest_has_words = False
+        self.sample: Counter[str] = Counter()
+        self.has_gaps = False  # an empty cell above a filled one
 
     def add(self, column: pl.Series) -> None:
         if not self.rows:
             self.dtype = column.dtype
             if self.dtype.is_numeric():
                 self.variable = _respell(self.variable, {})
+        if self.dtype == pl.String and not self.has_gaps and (filled := column.count()):
+            self.has_gaps = self.filled < self.rows or column.head(filled).has_nulls()
         self.rows += len(column)
         column = column.drop_nulls() if column.has_nulls() else column
         self.filled += len(column)
@@ -62,6 +68,8 @@ class _Tally:
             self._add_text(column.rename("code").value_counts(name="rows"))
         if self.complete and len(self.counts) > _MAX_CODES:
             self._overflow()
+        if not self.complete and not self.dtype.is_float() and (room := _SAMPLE - self.sample.total()) > 0:
+            self.sample.update(column.head(room).cast(pl.String))
 
     def _add_text(self, counted: pl.DataFrame) -> None:
         if not self.complete or len(counted) > _MAX_CODES:
@@ -107,7 +115,21 @@ class _Tally:
         if kind == "number":
             self.rest.add(np.array(list(numbers.values()), float), np.array([self.counts[code] for code in numbers]))
             found = self.rest.describe(found)
+        found = replace(found, form=self._form(found, variable, missing))
+        if found.form == "prose":  # a profile is shown to people who may see no rows
+            found = replace(found, counts={code: counts[code] for code in counts if code in missing}, complete=False)
         return replace(variable, profile=found)
+
+    def _form(self, found: Profile, variable: Variable, missing: Mapping[str, str]) -> Form:
+        if found.kind == "date":
+            return "date"
+        if found.kind == "empty" or variable.unit or variable.levels.keys() - missing.keys():
+            return ""
+        held = {code: rows for code, rows in (self.sample or self.counts).items() if code not in missing}
+        if found.kind == "text":
+            return form_of(held, overflowed=not self.complete, ragged=self.filled < self.rows and not self.has_gaps)
+        is_id = found.whole and is_serial(len(held), sum(held.values()), found.quantiles[7] - found.quantiles[3])
+        return "id" if is_id else ""
 
 
 _MISSING_HINT = r"(?i)n.?t|no|un|ref|decl|miss|skip|blank|inap|inel|excl|^n.?a|^dk|^niu"

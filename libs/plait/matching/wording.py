@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
@@ -51,13 +51,34 @@ def wordings(variables: Sequence[Variable]) -> list[Wording]:
         names = [(variable.name.split(".", 1)[-1] if prefixed else "") or variable.name for variable in source]
         labels = _without_tags([_clean(variable, name) for variable, name in zip(source, names, strict=True)])
         labels = _with_references(names, labels)
-        for name, cleaned in zip(names, labels, strict=True):
+        for variable, name, cleaned in zip(source, names, labels, strict=True):
             parts = _NAME_PART.findall(name)
-            spoken = expand(_UNIT.sub(" ", " ".join(parts))) or name
+            spoken = expand(_UNIT.sub(" ", preferred(" ".join(parts), variable.synonyms))) or name
+            cleaned = preferred(cleaned, variable.synonyms)
             label = expand(re.sub(r"\b[A-Z]{3,5}\b", lambda m: _glossed(m, glossary), cleaned))
             wordy = len(label) > 25 and sum(len(part) for part in parts if len(part) > 3) > 8 and len(parts) > 1
             found.append(Wording(name.casefold(), spoken, label or spoken, spoken if wordy or not label else label))
     return found
+
+
+def name_words(name: str) -> str:
+    return " ".join(_NAME_PART.findall(name))
+
+
+def preferred(text: str, synonyms: Mapping[str, str]) -> str:
+    """With a vocabulary's terms in place of their `synonyms`, the longest first."""
+    if not synonyms:
+        return text
+    found, pieces, done, at = list(_WORD.finditer(text)), [], 0, 0
+    lowered, longest = [word[0].lower() for word in found], max(phrase.count(" ") for phrase in synonyms) + 1
+    firsts = {phrase.partition(" ")[0] for phrase in synonyms}
+    while at < len(found):
+        ends = range(min(at + longest, len(found)), at, -1) if lowered[at] in firsts else ()
+        if end := next((end for end in ends if " ".join(lowered[at:end]) in synonyms), 0):
+            pieces += text[done : found[at].start()], synonyms[" ".join(lowered[at:end])]
+            done = found[end - 1].end()
+        at = end or at + 1
+    return "".join(pieces) + text[done:]
 
 
 @lru_cache(maxsize=1 << 16)

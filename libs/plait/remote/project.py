@@ -22,7 +22,7 @@ from plait.domain.fusion import FusionSummary
 from plait.domain.progress import Progress, silent
 from plait.domain.summary import Summary
 from plait.formats.frames import FRAME, as_polars, polars_errors
-from plait.project import PathLike, Project, link_inputs
+from plait.project import PathLike, Project, link_inputs, named_files
 from plait.remote.transport import transport_for
 from plait.wire import operations
 from plait.wire.messages import ACTIVE, CHUNK_BYTES, MAX_PAGE, Input, Job, Listing, Output, Submission, Verdicts
@@ -65,9 +65,10 @@ class RemoteProject:
             raise InputError(f"{name} works only on a project's folder, not through a server.")
         raise AttributeError(f"A project on a server has no {name}.", name=name, obj=self)
 
-    def link(self, data: Any = (), codebooks: Any = (), **options: Any) -> Summary:
+    def link(self, data: Any = (), codebooks: Any = (), *, vocabularies: Any = (), **options: Any) -> Summary:
         operations.named("link", **options)  # raises TypeError, as `Project.link` would
-        tables, books = link_inputs(data, codebooks)
+        terms = named_files(vocabularies)
+        tables, books = link_inputs(data, codebooks, *(file for file in terms.values() if isinstance(file, Path)))
         given: list[tuple[str, Any, str, str]] = []
         for name, own in tables.items():
             for table, each in own.items():
@@ -76,6 +77,7 @@ class RemoteProject:
                 else:
                     given.append(("data", each, name, table))
         given += [("codebook", each, name, "") for name, each in books.items()]
+        given += [("vocabulary", each, name, "") for name, each in terms.items()]
         if given:
             self._patiently(self.api.put_project, None)
         inputs = []

@@ -107,7 +107,9 @@ def _column(state: Harmonization, rows: Rows, column: Column, sources: Sequence[
         ),
         "",
     )
-    return RecipeColumn(column.name, rows.type_for(stacked), inputs, label, column.draft.levels, column.draft.unit)
+    kind = rows.type_for(stacked)
+    prose = kind == "String" and any(variable.form == "prose" for variable, _ in stacked)
+    return RecipeColumn(column.name, kind, inputs, label, column.draft.levels, column.draft.unit, prose)
 
 
 def _pooling(design: Design, sources: Sequence[str], rows: Rows) -> dict[str, Pooling]:

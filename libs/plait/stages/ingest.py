@@ -202,7 +202,8 @@ def _describe(source: Source, books: Sequence[Codebook], artifacts: Artifacts) -
         variables |= {each.name: each for each in profile(batches, [variables[each.name] for each in header])}
     times = Counter(variable.time for variable in variables.values() if variable.time)
     described = [replace(variable, source=source.name) for variable in variables.values()]
-    return replace(source, variables=save(artifacts, described), time=max(times, key=times.__getitem__, default=""))
+    time, forms = max(times, key=times.__getitem__, default=""), any(variable.form for variable in described)
+    return replace(source, variables=save(artifacts, described), time=time, has_forms=forms)
 
 
 class _Columns:

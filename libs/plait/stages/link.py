@@ -28,6 +28,7 @@ from plait.matching.views import Rows, View, distinct
 from plait.matching.wording import plain
 from plait.stages.artifacts import Artifacts
 from plait.stages.candidates import SCHEMA, WORTH_ASKING
+from plait.stages.content import content_evidence
 from plait.stages.ingest import in_order
 from plait.stages.scoring import scored_candidates
 from plait.stages.sonar import sonar_candidates
@@ -77,7 +78,7 @@ def graphs(
             f"{len(variables):,} variables in {len(sources):,} sources, at {depth} partners each, would give over "
             f"{_MAX_PAIRS:,} candidates. Link fewer sources at a time."
         )
-    if len(sources) < 2 or options.method == "sonar":
+    if len(sources) < 2 or options.method in ("sonar", "hausdorff"):
         return []
     if options.method != "hgnn":
         return [hgnn.evidence_task(variables, encode, options.graph.seed)]
@@ -102,12 +103,17 @@ def candidates(
     depth = max(depth, search_depth(variables))
     if options.method == "sonar":
         links = sonar_candidates(variables, decisions, options, encode, artifacts, depth, progress, also)
+    elif options.method == "hausdorff":
+        from plait.stages.hausdorff import hausdorff_candidates  # SciPy's clustering is slow to import
+
+        links = hausdorff_candidates(variables, options, artifacts, progress, also)
     elif not trained:
         links = pl.DataFrame(schema=SCHEMA)
     elif options.method == "hgnn":
         links = _by_graph(variables, trained, decisions, options, depth, progress, also)
     else:
-        links = scored_candidates(variables, trained[0], decisions, options, encode, depth, progress, also)
+        content = content_evidence(variables, options, encode, artifacts)
+        links = scored_candidates(variables, trained[0], decisions, options, encode, depth, progress, also, content)
     links = links if "alone" in links.columns else links.with_columns(alone=None)
     links.cast(pl.Schema(SCHEMA)).write_parquet(scratch := artifacts.scratch(), compression="lz4")
     return artifacts.put(scratch)

@@ -34,7 +34,7 @@ class Rows:
         return {source: self.scan(source).collect_schema() for source in self.sources}
 
     def clash(self, a: Variable, rules_a: Sequence[Rule], b: Variable, rules_b: Sequence[Rule]) -> bool:
-        if not a.profile or not b.profile:
+        if not a.profile or not b.profile or "prose" in (a.form, b.form):  # the export keeps both texts
             return False
         stacked = [(a, rules_a), (b, rules_b)]
         target = TYPES[self.type_for(stacked)]

@@ -12,6 +12,7 @@ from plait.domain.link_options import LinkOptions
 from plait.domain.progress import Progress
 from plait.domain.variable import Variable
 from plait.matching.combiner import shipped_passes
+from plait.matching.content.evidence import ContentEvidence
 from plait.matching.context import probability
 from plait.matching.pairs import Pairs
 from plait.matching.views import Rows, distinct
@@ -19,6 +20,7 @@ from plait.stages.candidates import PLAUSIBLE
 from plait.stages.verdicts import Verdicts
 
 _NEAR_CERTAIN = 0.9
+_OPPOSED = 0.3
 _LIKELY = 0.7  # enough for a variable that repeats both name and label; its values are checked when rules are drafted
 
 
@@ -31,13 +33,21 @@ def scored_candidates(
     depth: int,
     progress: Progress,
     also: Sequence[tuple[Rows, Rows]] = (),
+    content: ContentEvidence | None = None,
 ) -> pl.DataFrame:
+    also = [*also, *content.candidates(depth)] if content else also
     pairs, passes = Pairs(variables, graph, encode, depth, progress, also), shipped_passes()
     decided = _decided(variables, decisions, pairs)
-    logit = pairs.score(passes, progress, decided)
-    chance = probability(logit)
+    logit = without_content = pairs.score(passes, progress, decided)
+    if content:
+        logit = content.rescored(pairs.a, pairs.b, logit, pairs.features["contrast"] > 0)
+        pairs.alone = np.where(logit == without_content, pairs.alone, logit)
+    # However well all else agrees, the mother's is not the father's until a person says so.
+    chance = np.minimum(probability(logit), np.where(pairs.features["contrast"] > 0, _OPPOSED, 1), dtype=np.float32)
     # What a verdict lifted must not stay accepted if that verdict is undone.
     sure = (chance >= np.where(pairs.are_twins(), _LIKELY, _NEAR_CERTAIN)) & (decided == 0)
+    if content:  # it may confirm what names suggest, but is never enough by itself
+        sure &= (logit == without_content) | (content.are_named(pairs.a, pairs.b) & (without_content > 0))
     sure &= pairs.is_unrivalled(logit) & ~pairs.words_object()
     alone = probability(pairs.alone) * ~pairs.forms_differ()
     links = pl.DataFrame(
@@ -45,6 +55,7 @@ def scored_candidates(
     )
     asked = links.select(PLAUSIBLE).to_series().arg_true().to_numpy()
     weights = passes[-1].weights({name: values[asked] for name, values in pairs.features.items()})
+    weights |= {"content": (logit - without_content)[asked]} if content else {}
     blank = pl.repeat(None, len(links), dtype=pl.Float16, eager=True)
     return links.with_columns(**{name: blank.clone().scatter(asked, found) for name, found in weights.items()})
 

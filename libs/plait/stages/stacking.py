@@ -80,6 +80,9 @@ def _cells(
         values.append(value)
         whys.append(why)
     value = pl.coalesce(values) if len(values) > 1 else values[0] if values else pl.lit(None, TYPES[column.type])
+    if column.prose and len(values) > 1:
+        texts = pl.concat_list(values).list.drop_nulls().list.unique(maintain_order=True)
+        value = pl.when(value.is_not_null()).then(texts.list.join("\n\n"))
     if not reason_name:
         return [value.alias(column.name)]
     why = pl.coalesce(*whys, pl.lit(BLANK)) if inputs else pl.lit(NOT_ASKED)

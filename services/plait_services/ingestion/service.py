@@ -53,19 +53,19 @@ class Service:
         project = work.open(Sharding)
         if work.submission.kind != "link":
             return methods.run(work, project)
-        data, codebooks = _inputs(work, project)
-        return methods.run(work, project, data=data, codebooks=codebooks)
+        data, books = _inputs(work, project)
+        return methods.run(work, project, data=data, codebooks=books["codebook"], vocabularies=books["vocabulary"])
 
 
-def _inputs(work: Work, project: ServerProject) -> tuple[dict[str, dict[str, Path]], dict[str, Path]]:
+def _inputs(work: Work, project: ServerProject) -> tuple[dict[str, dict[str, Path]], dict[str, dict[str, Path]]]:
     data: dict[str, dict[str, Path]] = defaultdict(dict)
-    books: dict[str, Path] = {}
+    books: dict[str, dict[str, Path]] = {"codebook": {}, "vocabulary": {}}
     reports: dict[tuple[str, str], Path] = {}
     for number, each in enumerate(work.submission.inputs):
         work.progress("Fetching files", number, len(work.submission.inputs))
         folder = work.folder / str(number)
-        if each.role == "codebook":
-            among, name, path = books, each.name or each.file, uploads.place(each, project.artifacts, folder)
+        if each.role in books:
+            among, name, path = books[each.role], each.name or each.file, uploads.place(each, project.artifacts, folder)
         else:
             source = each.name or formats.table_name(Path(each.file)) or each.file
             among, name = data[source], each.table or source

@@ -36,7 +36,7 @@ _KINDS = {
     "fuse": Kind("export", "fusion", ("recipient", "donor"), writes_file=True, options=_FUSE_OPTIONS),
     "study": Kind("export", "fusion", ("plan", "data", "codebook"), options={}),
 }
-_KINDS["link"] = replace(_KINDS["link"], inputs=("data", "report", "codebook"))
+_KINDS["link"] = replace(_KINDS["link"], inputs=("data", "report", "codebook", "vocabulary"))
 _KINDS["train"] = replace(_KINDS["train"], service="trainer")
 
 

@@ -72,12 +72,16 @@ class ServerProject(Project):
     def _encoder(self, model: str | None) -> Encode:
         return partial(self._encode, model)
 
-    def _encode(self, model: str | None, texts: Sequence[str]) -> Vectors:
+    def _uncached_encoder(self, model: str | None) -> Encode:
+        return partial(self._encode, model, uncached=True)
+
+    def _encode(self, model: str | None, texts: Sequence[str], uncached: bool = False) -> Vectors:
         rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
         distinct, parts = list(rows), []
         for start in range(0, len(rows) or 1, MAX_TEXTS):
             self._progress("Encoding text", start, len(rows))
             request = EncodeRequest(project=self.hosted.name, model=model, texts=distinct[start : start + MAX_TEXTS])
+            request.uncached = uncached
             reply = self.backend.peers["trainer"].call("Encode", request, patient=True)
             parts.append(np.frombuffer(reply.vectors, "<f4").reshape(-1, reply.width))
         return np.concatenate(parts)[[rows[text] for text in texts]]

@@ -28,7 +28,8 @@ class Service:
             self._backend.config.check_encoder(request.model)
         if len(request.texts) > MAX_TEXTS:
             raise TooLargeError(f"Send at most {MAX_TEXTS:,} texts at a time.")
-        vectors = SharedEncoder(request.model or None, self._backend, project.id)(list(request.texts))
+        encoder = SharedEncoder(request.model or None, self._backend, project.id)
+        vectors = (encoder.uncached if request.uncached and request.texts else encoder)(list(request.texts))
         return api.EncodeResponse(width=vectors.shape[1], vectors=vectors.astype("<f4").tobytes())
 
     def Train(self, request: api.TrainRequest, caller: Caller) -> api.TrainResponse:

@@ -11,6 +11,7 @@ from scipy import sparse
 from plait.domain.encoding import Encode, Vectors
 from plait.domain.variable import Variable
 from plait.matching.hgnn.banlist import Banlist, Rows, build_banlist, numbered
+from plait.matching.wording import preferred
 
 _WORD = re.compile(r"[^\W_]+")
 _NAME_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W\d])(?=\d)|(?<=\d)(?=[^\W\d])")
@@ -77,7 +78,7 @@ def same_name_edges(variables: Sequence[Variable]) -> Iterator[tuple[int, int]]:
 
 
 def description(variable: Variable) -> str:
-    return variable.label or name_words(variable) or variable.name
+    return preferred(variable.label or name_words(variable) or variable.name, variable.synonyms)
 
 
 def name_words(variable: Variable) -> str:

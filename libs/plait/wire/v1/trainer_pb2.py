@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bplait/wire/v1/trainer.proto\x12\rplait.wire.v1\">\n\rEncodeRequest\x12\x0f\n\x07project\x18\x01 \x01(\t\x12\r\n\x05model\x18\x02 \x01(\t\x12\r\n\x05texts\x18\x03 \x03(\t\"0\n\x0e\x45ncodeResponse\x12\r\n\x05width\x18\x01 \x01(\x05\x12\x0f\n\x07vectors\x18\x02 \x01(\x0c\"-\n\x0cTrainRequest\x12\x0f\n\x07project\x18\x01 \x01(\t\x12\x0c\n\x04task\x18\x02 \x01(\t\" \n\rTrainResponse\x12\x0f\n\x07vectors\x18\x01 \x01(\t2\x9b\x01\n\x0eTrainerService\x12\x45\n\x06\x45ncode\x12\x1c.plait.wire.v1.EncodeRequest\x1a\x1d.plait.wire.v1.EncodeResponse\x12\x42\n\x05Train\x12\x1b.plait.wire.v1.TrainRequest\x1a\x1c.plait.wire.v1.TrainResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bplait/wire/v1/trainer.proto\x12\rplait.wire.v1\"P\n\rEncodeRequest\x12\x0f\n\x07project\x18\x01 \x01(\t\x12\r\n\x05model\x18\x02 \x01(\t\x12\r\n\x05texts\x18\x03 \x03(\t\x12\x10\n\x08uncached\x18\x04 \x01(\x08\"0\n\x0e\x45ncodeResponse\x12\r\n\x05width\x18\x01 \x01(\x05\x12\x0f\n\x07vectors\x18\x02 \x01(\x0c\"-\n\x0cTrainRequest\x12\x0f\n\x07project\x18\x01 \x01(\t\x12\x0c\n\x04task\x18\x02 \x01(\t\" \n\rTrainResponse\x12\x0f\n\x07vectors\x18\x01 \x01(\t2\x9b\x01\n\x0eTrainerService\x12\x45\n\x06\x45ncode\x12\x1c.plait.wire.v1.EncodeRequest\x1a\x1d.plait.wire.v1.EncodeResponse\x12\x42\n\x05Train\x12\x1b.plait.wire.v1.TrainRequest\x1a\x1c.plait.wire.v1.TrainResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,13 +32,13 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'plait.wire.v1.trainer_pb2',
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_ENCODEREQUEST']._serialized_start=46
-  _globals['_ENCODEREQUEST']._serialized_end=108
-  _globals['_ENCODERESPONSE']._serialized_start=110
-  _globals['_ENCODERESPONSE']._serialized_end=158
-  _globals['_TRAINREQUEST']._serialized_start=160
-  _globals['_TRAINREQUEST']._serialized_end=205
-  _globals['_TRAINRESPONSE']._serialized_start=207
-  _globals['_TRAINRESPONSE']._serialized_end=239
-  _globals['_TRAINERSERVICE']._serialized_start=242
-  _globals['_TRAINERSERVICE']._serialized_end=397
+  _globals['_ENCODEREQUEST']._serialized_end=126
+  _globals['_ENCODERESPONSE']._serialized_start=128
+  _globals['_ENCODERESPONSE']._serialized_end=176
+  _globals['_TRAINREQUEST']._serialized_start=178
+  _globals['_TRAINREQUEST']._serialized_end=223
+  _globals['_TRAINRESPONSE']._serialized_start=225
+  _globals['_TRAINRESPONSE']._serialized_end=257
+  _globals['_TRAINERSERVICE']._serialized_start=260
+  _globals['_TRAINERSERVICE']._serialized_end=415
 # @@protoc_insertion_point(module_scope)

@@ -1,0 +1,1 @@
+"""Content evidence: what the cells of free-text, id, date and URL columns hold."""
