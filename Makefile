@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 TOOLS := .venv/tools
 
-.PHONY: install demo test lint bench lock cluster test-cluster bench-cluster proto servers checkers
+.PHONY: install demo test lint bench lock cluster test-browser test-cluster bench-cluster proto servers checkers
 
 install: .venv/.installed
 
@@ -19,6 +19,10 @@ demo: install
 
 test: install
 	$(BIN)/pytest
+
+test-browser: install
+	command -v "$${CHROMIUM:-chromium}" || (apt-get update --quiet && apt-get install --quiet --yes --no-install-recommends chromium)
+	$(BIN)/pytest -m browser tests/browser
 
 cluster: servers
 	$(BIN)/python deploy/local_cluster.py
@@ -40,8 +44,11 @@ proto: install
 bench: install
 	$(BIN)/python benchmarks/linking.py
 	$(BIN)/python benchmarks/graph_training.py
+	$(BIN)/python benchmarks/sonar.py
+	$(BIN)/python benchmarks/anchors.py
 	$(BIN)/python benchmarks/fusion.py
 	$(BIN)/python benchmarks/studies.py
+	$(BIN)/python benchmarks/review_page.py
 
 bench-cluster: servers
 	deploy/offline $(BIN)/python benchmarks/cluster.py

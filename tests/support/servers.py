@@ -1,6 +1,7 @@
 """Servers and data for the tests of the API."""
 
 import secrets
+import shutil
 import socket
 import time
 import uuid
@@ -110,6 +111,14 @@ def undisturbed(small_studies, tmp_path_factory):
 
     (project := Project(tmp_path_factory.mktemp("undisturbed") / "project")).link(*small_studies)
     return project
+
+
+@pytest.fixture
+def unreviewed(undisturbed, tmp_path):
+    """A copy of those, which a test may change."""
+    from plait import Project
+
+    return Project(shutil.copytree(undisturbed.path, tmp_path / "project"))
 
 
 @pytest.fixture(scope="session")

@@ -166,7 +166,7 @@ def _on_names(lines: list[_Line], state: Harmonization, where: str) -> Iterator[
                 # On the variable that carries the present name, if one does, so that the new name replaces it.
                 row = next((r for r in column.rows if state.verdicts.names.get(r) == column.name), column.rows[0])
                 yield line["line"], Decision("name", state.variables[row].key, name=line["new_name"], **_said(line))
-        elif line["new_name"].casefold() not in columns:  # otherwise the sheet was loaded before
+        elif line["new_name"] not in state.verdicts.names.values():  # otherwise the sheet was loaded before
             raise InputError(f"{where}, line {line['line']}: the project has no concept {line['concept']!r}.")
 
 
