@@ -221,6 +221,24 @@ class Project:
         with self._opened() as (state, _):
             return listings.concepts(self._harmonized(state), accepted=accepted)
 
+    def schema(self, *, accepted: bool = False) -> pl.DataFrame:
+        """A name, members and top terms for each concept of the best grouping; or for each column of the export."""
+        from plait.stages.schema import schema
+
+        with self._opened() as (state, _):
+            rows = Rows(state.sources, self._store.artifacts)
+            return schema(self._harmonized(state), rows, self._store.settings(), accepted=accepted)
+
+    def ddl(self, path: PathLike, *, accepted: bool = False) -> Summary:
+        """Write the schema as SQL: a table named after the file. With `accepted`, today's export fits it."""
+        from plait.stages.schema import ddl
+
+        listed = self.schema(accepted=accepted)
+        with self._opened() as (state, _), replacing(Path(path)) as (draft,):
+            exported = self._plan(state, False, None, False, False, False).table.collect_schema() if accepted else None
+            draft.write_text(ddl(Path(path).stem, listed, exported), encoding="utf-8")
+            return self._summary(state)
+
     def queue(self) -> pl.DataFrame:
         """Open candidates, next to review first. Fill `verdict` with same or different and pass it to `decide`."""
         with self._opened() as (state, _):
@@ -249,7 +267,8 @@ class Project:
         from plait.stages.review import Review
 
         with self._opened() as (state, _):
-            return Review(self._harmonized(state), ingest.in_order(state.sources), self._store.settings())
+            rows = Rows(state.sources, self._store.artifacts)
+            return Review(self._harmonized(state), ingest.in_order(state.sources), self._store.settings(), rows)
 
     def search(self, words: str, top: int = 10) -> pl.DataFrame:
         """Concepts by meaning, best first."""

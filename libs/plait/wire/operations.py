@@ -23,6 +23,7 @@ LISTINGS: dict[str, Role] = {
     "sources": "read",
     "neighbours": "read",
     "concepts": "read",
+    "schema": "read",
     "queue": "read",
     "rules": "read",
     "decisions": "read",
@@ -37,6 +38,7 @@ LISTINGS: dict[str, Role] = {
 WRITERS: dict[str, Role] = {
     "export": "export",
     "report": "read",
+    "ddl": "read",
     "crosswalk": "read",
 }
 

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Body, FastAPI, Query, Response
 from fastapi.responses import RedirectResponse
 
 from plait.domain.errors import NotFoundError, TooLargeError
-from plait.stages.review import Review, candidates, concepts, files, history, overview, rules
+from plait.stages.review import Review, candidates, concepts, files, history, overview, rules, texts
 from plait.wire.messages import Strict
 from plait.wire.operations import Role
 from plait_services.gateway.operations import Gateway
@@ -93,6 +93,22 @@ def review_above(
     api: Api, caller: Who, project: str, probability: Annotated[float, Query(ge=0, le=1)], cautioned: bool = False
 ) -> Response:
     return _view(api, caller, project, lambda review: candidates.above(review, probability, cautioned=cautioned))
+
+
+@_views.get("/texts")
+def review_texts(
+    api: Api, caller: Who, project: str, source_a: str, variable_a: str, source_b: str, variable_b: str
+) -> Response:
+    a, b = (source_a, variable_a), (source_b, variable_b)
+    return _view(api, caller, project, lambda review: texts.compared(review, a, b))
+
+
+@_views.get("/samples")
+def review_samples(
+    api: Api, caller: Who, project: str, source_a: str, variable_a: str, source_b: str, variable_b: str
+) -> Response:
+    a, b = (source_a, variable_a), (source_b, variable_b)
+    return _view(api, caller, project, lambda review: texts.samples(review, a, b), "export")
 
 
 @_views.get("/concepts")

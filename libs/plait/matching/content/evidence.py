@@ -11,7 +11,7 @@ from plait.matching.content import likeness
 from plait.matching.content.likeness import Matrix
 from plait.matching.content.sketch import TEXT, Sketch
 from plait.matching.context import probability
-from plait.matching.views import Rows, Scores, distinct, unit
+from plait.matching.views import Rows, Scores, distinct
 from plait.matching.wording import wordings
 
 _MAX_FIELDS = 3000  # of one form; every two are compared
@@ -133,7 +133,7 @@ class _Texts(_Fields):
         names: Sequence[str],
         encode: Encode,
     ) -> None:
-        self._meaning = unit(likeness.centred(np.array([sketch.meaning for sketch in sketches], np.float32), source))
+        self._meaning = likeness.meanings(sketches, source, encode)
         super().__init__(rows, source, sketches, named)
         vectors = likeness.name_vectors(names, encode)
         fit = vectors @ self._meaning.T

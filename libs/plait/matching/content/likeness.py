@@ -19,17 +19,34 @@ from plait.matching.wording import plain
 Matrix = NDArray[np.float32]
 
 _PRIOR_FIELDS = 2
+# What clinical text is like on average, for a project whose own fields are too few to say. Made up for the purpose.
+_ANY_NOTES = (
+    "Cough and fever for three days.", "A 54-year-old woman presents with worsening abdominal pain.",
+    "Hypertension and type 2 diabetes.", "Aspirin 75 mg daily.", "She does not smoke and lives with her husband.",
+    "The abdomen is soft and not tender.", "CT shows a mass in the left kidney.", "Acute appendicitis.",
+    "Start antibiotics and follow up in two weeks.", "Denies headache, nausea or weight loss.",
+    "Hemoglobin and creatinine are within normal limits.", "The tumor was resected without complications.",
+    "No known allergies.", "This rare disease mostly affects young adults.", "Sections show chronic inflammation.",
+    "Discharged in good condition.",
+)  # fmt: skip
 _SHARED_TERMS = 4096
 _NUMBERED = re.compile(r"(\D*?)[\W_]*\d+")
 _PLACEHOLDERS = frozenset(("", "field", "col", "column", "var", "variable", "unnamed", "text", "section", "v", "x"))
 
 
-def centred(vectors: Vectors, source: Rows) -> Vectors:
+def meanings(sketches: Sequence[Sketch], source: Rows, encode: Encode) -> Vectors:
+    vectors, usual = np.array([sketch.meaning for sketch in sketches], np.float32), encode(_ANY_NOTES).mean(axis=0)
+    # A field's mean lies further along that direction than single sentences do.
+    usual *= (vectors @ usual).mean() / (usual @ usual)
+    return unit(_centred(vectors - usual, source))
+
+
+def _centred(vectors: Vectors, source: Rows) -> Vectors:
     """Without what a source's fields have in common: its specialty, its dialect, its patients.
 
     The mean of one or two fields is mostly those fields, so it is drawn to the project's mean, and that to zero.
     """
-    overall = vectors.sum(axis=0) / (len(vectors) + _PRIOR_FIELDS)
+    overall = vectors.sum(axis=0) / (len(vectors) + len(_ANY_NOTES))
     found = vectors.copy()
     for own in (source == place for place in np.unique(source)):
         found[own] -= (vectors[own].sum(axis=0) + _PRIOR_FIELDS * overall) / (own.sum() + _PRIOR_FIELDS)
@@ -48,7 +65,7 @@ def by_terms(sketches: Sequence[Sketch], source: Rows) -> Matrix:
     uses = np.bincount(matrix.indices, minlength=matrix.shape[1])
     shared = matrix[:, np.argsort(-uses, kind="stable")[:_SHARED_TERMS]].toarray()
     rest = np.maximum(1 - (shared**2).sum(axis=1), 1e-6)
-    shared = centred(shared, source)
+    shared = _centred(shared, source)
     shared /= np.sqrt((shared**2).sum(axis=1) + rest)[:, None]
     return np.asarray(shared @ shared.T, np.float32)
 

@@ -73,6 +73,7 @@ def card(review: Review, link: dict[str, Any]) -> View:
         "a": _side(review, a, b) | _values(review, *shown, drafted.rules[0]),
         "b": _side(review, b, a) | _values(review, *shown[::-1], drafted.rules[1]),
         "unit": drafted.unit,
+        "has_text": any(state.variables[row].form in ("prose", "list") for row in (a, b)),
         **_levels(review, shown, drafted),
     }
 

@@ -14,6 +14,7 @@ from plait.domain.source import Source
 from plait.recode.checks import Distribution, distribution
 from plait.stages import disclosed
 from plait.stages.harmonize import Harmonization
+from plait.stages.rows import Rows
 
 View = dict[str, Any]  # goes to the page as JSON
 
@@ -23,6 +24,7 @@ class Review:
     state: Harmonization
     sources: Sequence[Source]
     settings: Settings
+    rows: Rows
 
     @property
     def revision(self) -> int:

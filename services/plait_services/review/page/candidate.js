@@ -2,11 +2,13 @@
 
 import { axis, axisFor, box, quartiles, strip, weight } from "./charts.js";
 import { count, figure, h } from "./dom.js";
+import { texts } from "./texts.js";
 
 const EVIDENCE = {
   text: ["Wording", "Names, labels and questions"],
   levels: ["Levels", "Codes and their labels"],
   distribution: ["Values", "The distributions of the values"],
+  content: ["Content", "What the texts, ids, dates or URLs hold"],
   graph: ["Graph", "Nearness in the graph of all variables"],
   position: ["Position", "What comes before and after each in its file"],
   rivals: ["Rivals", "Whether either has a better match"],
@@ -16,7 +18,7 @@ const EVIDENCE = {
 const KINDS = { text: "text", date: "dates", empty: "no values" };
 
 // Each takes the card, and returns nothing if it has nothing to show.
-const SECTIONS = [levels, amounts, wordings];
+const SECTIONS = [levels, amounts, texts, wordings];
 
 export function candidate(card, sources) {
   const sides = h(".pair", side(card.a, "a", sources), side(card.b, "b", sources));
