@@ -69,7 +69,7 @@ def train(name: str, folder: Path) -> None:
     found = project.train()
     print(
         f"{name}: {time.process_time() - start:.0f} CPU s; taught {found.taught}, held out {found.held_out}: "
-        f"{found.before:.3f} to {found.after:.3f} (se {found.standard_error:.3f}), {'kept' if found.kept else 'not kept'}"
+        f"{found.before:.3f} to {found.after:.3f} (se {found.standard_error:.3f}), kept: {found.kept}"
     )
     if found.kept:
         both = before.join(project.evaluate(gold.filter(~decided), top=5), on=["scope", "concept"], suffix=" after")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from plait.cli.console import PATH, count, readable, standing, with_project
-from plait.cli.showing import _deliver, _output, show
+from plait.cli.showing import deliver, output_option, show
 from plait.domain.tuning import LEARNING_RATE, STEPS
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ _seed = click.option("--seed", type=click.IntRange(0), default=0, show_default=T
 )
 @click.option("--top", type=click.IntRange(1), default=20, show_default=True, help="The largest k of acc@k.")
 @_seed
-@_output
+@output_option
 @with_project
 def evaluate(project: "Project", gold: Path, supervised: bool, top: int, seed: int, output: Path | None) -> str:
     """Measure the project's method against known links.
@@ -35,7 +35,7 @@ def evaluate(project: "Project", gold: Path, supervised: bool, top: int, seed: i
     lines += [
         f"Left out {count(n, 'concept')} that `plait train` taught." for n in means.filter(scope="taught")["concepts"]
     ]
-    return "\n".join([*lines, _deliver(found, output, "row")] if output else lines)
+    return "\n".join([*lines, deliver(found, output, "row")] if output else lines)
 
 
 @click.command()
@@ -62,11 +62,11 @@ def train(project: "Project", steps: int, learning_rate: float, seed: int, forge
 
 
 @show.command()
-@_output
+@output_option
 @with_project
 def anchors(project: "Project", output: Path | None) -> str:
     """The age, sex and race variables that cut SONAR's subgroups."""
-    return _deliver(project.anchors(), output, "anchor")
+    return deliver(project.anchors(), output, "anchor")
 
 
 COMMANDS = (evaluate, train)

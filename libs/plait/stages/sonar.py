@@ -92,5 +92,5 @@ def _judged(links: pl.DataFrame, source: Rows, pool: Rows, agreed: np.ndarray) -
     heads = (pool[a] == a) & (pooled | (pool[b] == b))  # one question for two pools
     asked = (firsts > 0) & np.where(within, heads & (cosine >= _ALIKE_WITHIN), cosine >= _ALIKE)
     mutual = asked & ~within & (firsts == 2)
-    chance = np.select([mutual & agreed, mutual, asked], [1, 0.9 * cosine, np.where(within, 0.15, 0.3) * cosine])
+    chance = np.select([mutual & agreed, mutual, asked], [1, 0.9 * cosine, 0.3 * cosine])
     return links.with_columns(probability=chance, sure=mutual & agreed)
