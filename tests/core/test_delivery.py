@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 import plait
-from plait.domain.disclosure import is_small, suppress
+from plait.domain.disclosure import is_small, suppress, suppress_flow
 
 YES_NO = {1: "Yes", 2: "No"}
 
@@ -136,3 +136,7 @@ def test_no_hidden_count_follows_from_the_total(counts):
     if hidden and max(counts) > 10:  # otherwise the total is hidden instead
         assert len(hidden) > 1 and sum(hidden) > len(hidden)
         assert max(hidden) > 10 or sum(hidden) < 10 * len(hidden)
+
+
+def test_a_flow_of_counts_reveals_no_small_exclusion():
+    assert suppress_flow([1000, 803, 800, 800, 500, 4]) == [1000, None, 800, 800, 500, None]

@@ -22,3 +22,14 @@ def suppress(counts: Sequence[int], threshold: int = SMALL_COUNT) -> list[int | 
     if hidden and others and (len(hidden) == 1 or small in (len(hidden), len(hidden) * threshold)):
         hidden.add(others[0])
     return [None if place in hidden else count for place, count in enumerate(counts)]
+
+
+def suppress_flow(left: Sequence[int], threshold: int = SMALL_COUNT) -> list[int | None]:
+    """The rows left after each step, with None for small counts and for any that would reveal a small exclusion."""
+    shown: list[int | None] = []
+    after = 0
+    for count in reversed(left):  # the last is the one that readers need
+        hidden = is_small(count - after, threshold)
+        shown.append(None if hidden else count)
+        after = after if hidden else count
+    return shown[::-1]

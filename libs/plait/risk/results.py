@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from plait.domain.disclosure import SMALL_COUNT
+from plait.domain.disclosure import SMALL_COUNT, suppress_flow
 from plait.domain.study import WHOLE_COHORT, Family, Study
 from plait.risk.analysis import Finding, Trait, describe
 from plait.risk.cohort import Cohort
@@ -74,13 +74,14 @@ def collect(findings: Iterable[Finding], cohort: Cohort, study: Study, suspects:
     ]
     traits = [vars(t) for own in (describe(cohort, study), *(finding.traits for finding in ordered)) for t in own]
     models = [finding.model for finding in ordered if finding.model]
+    flows = [n for own in cohort.counts.partition_by("exposure") for n in suppress_flow(own["n"].to_list())]
     sizes = np.bincount(cohort.sample.stratum)
     return StudyResult(
         study,
         cohort.family,
         pl.DataFrame(rows, schema=_RESULTS).with_columns(_PUBLISHED_N),
         pl.DataFrame(traits, schema=_TRAITS),
-        cohort.counts.with_columns(_PUBLISHED_N),
+        cohort.counts.with_columns(n=pl.Series(flows, dtype=pl.Int64)),
         Models(msgspec.structs.replace(study, data=""), cohort.levels, models),
         len(tests),
         len(sizes),
