@@ -111,14 +111,14 @@ def decisions(project: "Project", output: Path | None) -> str:
 
 @show.command()
 @click.option("--accepted", is_flag=True, help="The columns of today's export, under its names.")
-@_output
+@output_option
 @with_project
 def schema(project: "Project", accepted: bool, output: Path | None) -> str:
     """Each concept's name, members and top terms. To a .sql file, as CREATE TABLE."""
     if output and output.suffix.lower() == ".sql":
         project.ddl(output, accepted=accepted)
         return f"Wrote the definition of the table {output.stem} to {output}."
-    return _deliver(project.schema(accepted=accepted), output, "concept", "name holds members top_terms")
+    return deliver(project.schema(accepted=accepted), output, "concept", "name holds members top_terms")
 
 
 @click.command()
