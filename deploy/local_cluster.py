@@ -76,6 +76,7 @@ class LocalCluster:
     def __enter__(self) -> Self:
         if taken := [name for name in (*_PORTS, *SERVICES) if _listens(self.port(name))]:
             sys.exit(f"Port {self.port(taken[0])} is taken. Is another cluster running?")
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it, too, stops what was started
         try:
             self._prepare()
             self.start(*_PORTS)

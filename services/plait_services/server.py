@@ -134,8 +134,7 @@ class Server:
     def _expire(self) -> None:
         self.backend.projects.expire_leftovers()
         for project in self.backend.projects.all() if "ingestion" in self._services else ():
-            if self.backend.jobs.is_idle(project.id):
-                self.backend.projects.expire(project.id)
+            self.backend.projects.expire(project.id)
 
 
 def migrate(config: Config) -> None:

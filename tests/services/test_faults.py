@@ -3,6 +3,7 @@
 import errno
 import logging
 import threading
+from pathlib import Path
 
 import pytest
 from opentelemetry import trace
@@ -18,6 +19,7 @@ from plait.adapters.shared_artifacts import SharedArtifacts
 from plait.wire.messages import Submission, Verdicts
 from plait_services.graph import service as graph
 from plait_services.runtime import jobs, telemetry
+from plait_services.runtime.access import ROOT
 from servers import embedded_server, eventually, link_inputs, provoke_errors_with, remote, verdict
 
 MARKER = "zq7marker"
@@ -89,6 +91,22 @@ def test_no_cell_reaches_logs_traces_metrics_or_replies(start_server, caplog, mo
     assert 'plait_operation_seconds_count{code="OK",operation="step graph"}' in metrics
     steps = [s for s in spans.get_finished_spans() if s.name.startswith("step") and s.attributes["plait.job"] == link]
     assert (len(steps), len({span.context.trace_id for span in steps})) == (4, 1)
+
+
+def test_a_project_deleted_mid_job_leaves_no_file(server, small_studies, monkeypatch):
+    go_on, step = threading.Event(), graph.graphs
+    task = []
+    monkeypatch.setattr(graph, "graphs", lambda *given: task.extend(step(*given)) or (go_on.wait(60) and task))
+    project = remote(server.url)
+    project.api.submit(Submission("link", inputs=link_inputs(project, *small_studies)))
+    projects, erased = server.backend.projects, threading.Event()
+    folder, erase = Path(projects.storage(projects.find(ROOT, project.path.name, "read").id)), projects.erase_if_deleted
+    monkeypatch.setattr(projects, "erase_if_deleted", lambda key: erase(key) or erased.set())
+    eventually(lambda: task)
+    project.api.delete_project()
+    go_on.set()
+    assert erased.wait(60)
+    assert not folder.exists()
 
 
 def test_a_job_goes_on_after_a_restart(small_studies, undisturbed, monkeypatch, tmp_path):

@@ -4,7 +4,7 @@ import os
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,11 @@ def connected(config: Config) -> Any:
     import ray
 
     with _connecting:
+        if ray.is_initialized():
+            try:
+                ray.cluster_resources()
+            except Exception:  # the head was replaced; Ray, gRPC and the system each have their own class for that
+                ray.shutdown()
         if not ray.is_initialized():
             # Workers' output may quote data, so it stays out of the service's log.
             ray.init(config.ray_address, log_to_driver=False, configure_logging=False)
@@ -42,13 +47,10 @@ def results(tasks: Sequence[Any], tick: Callable[[int], None]) -> list[Any]:
         if isinstance(error.cause, PlaitError):
             raise error.cause from None  # without Ray's traceback in its message
         raise
-    except ConnectionError:  # the head was replaced, so the next attempt must join anew
-        waiting = []
-        ray.shutdown()
-        raise
     finally:
         for task in waiting:
-            ray.cancel(task)
+            with suppress(Exception):  # if the head is gone, so is the task
+                ray.cancel(task)
 
 
 @contextmanager

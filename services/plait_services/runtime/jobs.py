@@ -3,6 +3,7 @@
 A step may run more than once, but only the attempt that holds the lease can record its outcome.
 """
 
+import re
 import time
 import uuid
 from collections.abc import Callable, Iterator
@@ -25,6 +26,7 @@ from plait_services.runtime.requests import Once, earlier_answers, remember
 from plait_services.runtime.telemetry import note, trace_context
 
 _FIRST_RETRY_SECONDS = 0.5
+_MAX_ERROR = 10_000
 
 
 @dataclass(frozen=True)
@@ -92,10 +94,6 @@ class Jobs:
             rows = connection.execute(query.order_by(JOB.c.number.desc()).limit(count)).all()
         return [(row.number, self._message(row)) for row in rows]
 
-    def is_idle(self, project: str) -> bool:
-        with self._engine.connect() as connection:
-            return not self._active(connection, project)
-
     def cancel(self, project: str, job: str) -> Job:
         """A job that has ended stays as it is."""
         with self._holding(project) as connection:
@@ -131,12 +129,13 @@ class Jobs:
     def fail(self, lease: Lease, error: PlaitError, *only_if: sa.ColumnElement[bool]) -> None:
         """Bad input ends the job. Anything else is tried again, up to a limit."""
         code, its_own_fault = status_of(error)[0], isinstance(error, InputError)
+        said = re.sub(r"[\x00\ud800-\udfff]", "?", str(error)[:_MAX_ERROR])  # PostgreSQL stores neither
         with suppress(LeaseLostError, NotFoundError), self._holding(lease.project) as connection:
             if not its_own_fault and lease.attempt < self._config.attempts:
                 due = self.clock() + _FIRST_RETRY_SECONDS * 4 ** (lease.attempt - 1)
                 self._change(connection, lease, *only_if, state="queued", due=due)
             else:
-                self._change(connection, lease, *only_if, state="failed", error=str(error), error_code=code, carry="")
+                self._change(connection, lease, *only_if, state="failed", error=said, error_code=code, carry="")
                 self._start_next(connection, lease.project)
                 if not its_own_fault:
                     letter = DeadLetter(service=lease.service, job=lease.job, step=lease.step, reason=code)

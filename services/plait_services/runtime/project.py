@@ -50,6 +50,7 @@ class ServerProject(Project):
         self.backend, self.hosted, self.state = backend, hosted, State()
         self.record, self.artifacts = _Pending(), backend.projects.artifacts(hosted.id)
         self._store = self
+        self._in_job = progress is not silent  # a job waits for a service that is away; a request does not
 
     def read(self, connection: sa.Connection | None = None) -> State:
         self.state = Record(connection or self.backend.engine, self.hosted.id).state(self.state.decisions)
@@ -82,14 +83,14 @@ class ServerProject(Project):
             self._progress("Encoding text", start, len(rows))
             request = EncodeRequest(project=self.hosted.name, model=model, texts=distinct[start : start + MAX_TEXTS])
             request.uncached = uncached
-            reply = self.backend.peers["trainer"].call("Encode", request, patient=True)
+            reply = self.backend.peers["trainer"].call("Encode", request, patient=self._in_job)
             parts.append(np.frombuffer(reply.vectors, "<f4").reshape(-1, reply.width))
         return np.concatenate(parts)[[rows[text] for text in texts]]
 
     def _train(self, task: "Task", progress: Progress) -> Vectors:
         task.write(scratch := self.artifacts.scratch())
         request = TrainRequest(project=self.hosted.name, task=self.artifacts.put(scratch))
-        reply = self.backend.peers["trainer"].call("Train", request, _TRAINING_SECONDS, patient=True)
+        reply = self.backend.peers["trainer"].call("Train", request, _TRAINING_SECONDS, patient=self._in_job)
         return load_vectors(self.artifacts, reply.vectors)
 
 

@@ -18,6 +18,7 @@ from plait.domain.errors import InputError, NotFoundError
 from plait.domain.progress import silent
 from plait.domain.settings import Settings
 from plait.domain.state import State
+from plait.wire.messages import ACTIVE
 from plait.wire.names import check_name
 from plait.wire.operations import Role
 from plait_services.runtime.access import Caller
@@ -104,12 +105,22 @@ class Projects:
         return SharedArtifacts(self.storage(project), self._copies / project)
 
     def expire(self, project: str) -> None:
-        """Deletes old uploads, outputs and whatever else the record does not name. No job may be under way."""
-        with self._engine.connect() as connection:
+        """Deletes old uploads, outputs and whatever else the record does not name. It passes over a busy project."""
+        with suppress(NotFoundError), self._engine.begin() as connection:
+            hold(connection, project)  # or a job could start, and store anew a file that is about to go
+            if connection.scalar(sa.select(JOB.c.id).where(JOB.c.project == project, JOB.c.state.in_(ACTIVE))):
+                return
             kept = set(Record(connection, project).state().artifacts())
             for row in connection.execute(COLLECTION.select().where(COLLECTION.c.project == project)):
                 kept |= {row.vectors, row._mapping["keys"]}
-        self.artifacts(project).expire(kept, 3600 * self._config.retention_hours)
+            self.artifacts(project).expire(kept, 3600 * self._config.retention_hours)
+
+    def erase_if_deleted(self, project: str) -> None:
+        """A step that was running goes on storing files for a moment."""
+        with self._engine.connect() as connection:
+            if connection.execute(PROJECT.select().where(PROJECT.c.id == project)).first():
+                return
+        self.artifacts(project).erase()
 
     def expire_leftovers(self) -> None:
         """This process's local copies, and the work folders of steps that were killed."""

@@ -72,7 +72,8 @@ class Worker:
                     self._run(lease)
             except PlaitError as error:
                 self._backend.jobs.fail(lease, error)
-        except sa.exc.SQLAlchemyError:  # the lease will run out, and the step be tried again
+                self._backend.projects.erase_if_deleted(lease.project)
+        except (sa.exc.SQLAlchemyError, OSError):  # the lease will run out, and the step be tried again
             log.exception("the step's failure could not be recorded")
         finally:
             self._held.pop(_key(lease), None)
