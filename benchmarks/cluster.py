@@ -1,13 +1,14 @@
 """The local cluster: a link against the embedded one, vector search, and decisions. Run: make bench-cluster"""
 
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
 from itertools import islice, pairwise
 from pathlib import Path
 
@@ -24,9 +25,19 @@ from sets import inputs, require_data
 sys.path.append(str(Path(__file__).resolve().parents[1] / "deploy"))
 from local_cluster import LocalCluster
 
-ROUNDS = 3
+ROUNDS = 2
 VECTORS, WIDTH, QUERIES = 1_000_000, 128, 2000
-DECISIONS = 2000
+DECISIONS = 1500
+
+
+def cpu_seconds(cluster: LocalCluster) -> float:
+    """Of this process, its ended children and the cluster. Other work on the machine disturbs it less than the clock."""
+    sessions, ticks = {str(process.pid) for process in cluster.processes.values()}, 0
+    for file in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            fields = file.read_text().rpartition(")")[2].split()
+            ticks += sum(map(int, fields[11:15])) * (fields[3] in sessions)
+    return sum(os.times()[:4]) + ticks / os.sysconf("SC_CLK_TCK")
 
 
 def remote(cluster: LocalCluster, name: str, url: str = LocalCluster.url) -> RemoteProject:
@@ -46,17 +57,19 @@ def linking(cluster: LocalCluster, folder: Path) -> None:
         "a warm Python process": lambda name: Project(folder / name).link(data, codebook),
         "the cluster": lambda name: remote(cluster, name).link(data, codebook),
     }
-    seconds: dict[str, list[float]] = {way: [] for way in ways}
+    taken: dict[str, list[tuple[float, float]]] = {way: [] for way in ways}
     for number in range(ROUNDS + 1):
         for way, link in ways.items():
-            start = time.perf_counter()
+            # An embedded link is not charged for the idle cluster.
+            cpu = partial(cpu_seconds, cluster) if way == "the cluster" else lambda: sum(os.times()[:4])
+            start, used = time.perf_counter(), cpu()
             link(f"round-{number}")
-            seconds[way].append(time.perf_counter() - start)
-    medians = {way: statistics.median(each[1:]) for way, each in seconds.items()}
-    for way, median in medians.items():
-        rounds = ", ".join(f"{each:.1f}" for each in seconds[way][1:])
+            taken[way].append((time.perf_counter() - start, cpu() - used))
+    best = {way: np.min(each[1:], axis=0) for way, each in taken.items()}
+    for way, own in best.items():
+        ratios = best["the cluster"] / own
         print(
-            f"Link by {way}: {median:.1f} s ({rounds}); the cluster takes {medians['the cluster'] / median:.2f} times"
+            "Link by {}: {:.1f} s, {:.1f} CPU s; the cluster takes {:.2f} and {:.2f} times".format(way, *own, *ratios)
         )
 
 
@@ -107,18 +120,21 @@ def deciding(cluster: LocalCluster, _: Path) -> None:
     rows = iter([dict(zip(keys, (*a, *b, "same"), strict=True)) for own in ends for a, b in pairwise(own)])
     token = project.api.issue_token("bench", ["review"])
     for url, reviewers, size, total in (
-        (cluster.grpc_url, 1, 1, DECISIONS // 10),
-        (cluster.grpc_url, 32, 1, DECISIONS),
-        (cluster.url, 32, 1, DECISIONS),
+        (cluster.grpc_url, 1, 1, DECISIONS // 20),
+        (cluster.grpc_url, 64, 1, DECISIONS),
+        (cluster.url, 64, 1, DECISIONS),
         (cluster.url, 1, 100, DECISIONS),
     ):
         api = RemoteProject(url, "decisions", token).api
         requests = [Verdicts(list(islice(rows, size)), request_id=uuid.uuid4().hex) for _ in range(total // size)]
-        start = time.perf_counter()
+        start, used = time.perf_counter(), cpu_seconds(cluster)
         with ThreadPoolExecutor(reviewers) as pool:
             decided = sum(answer.decided for answer in pool.map(api.decide, requests))
-        rate = decided / (time.perf_counter() - start)
-        print(f"Decisions over {url.partition(':')[0]}, {reviewers} at once, {size} a request: {rate:.0f} a second")
+        rate, cost = decided / (time.perf_counter() - start), 1000 * (cpu_seconds(cluster) - used) / decided
+        print(
+            f"Decisions over {url.partition(':')[0]}, {reviewers} at once, {size} a request: {rate:.0f} a second, "
+            f"{cost:.1f} CPU ms each"
+        )
 
 
 if __name__ == "__main__":

@@ -93,13 +93,6 @@ def test_actors_encode_as_one_process_does(cluster):
     assert np.allclose(np.frombuffer(reply.vectors, "<f4").reshape(300, -1), Encoder()(texts), atol=1e-4)
 
 
-def test_a_sharded_export_is_the_plain_one(cluster, linked_before, undisturbed):
-    steps = set()
-    project = remote(cluster.url, linked_before, progress=lambda step, *_: steps.add(step))
-    assert_frame_equal(project.table(reasons=True), undisturbed.table(reasons=True))
-    assert "Recoding sources" in steps
-
-
 def test_a_studys_exposures_spread_over_ray(cluster, tmp_path):
     steps, names = set(), ["y", "x", *(f"z{number}" for number in range(10))]
     people = pl.DataFrame(np.random.default_rng(0).normal(size=(200, 12)), names)
@@ -111,3 +104,13 @@ def test_a_studys_exposures_spread_over_ray(cluster, tmp_path):
     there = project.study(plan, tmp_path / "out", data=people)
     assert_frame_equal(there[columns], plait.study(plan, data=people).results[columns])
     assert "Fitting models on Ray" in steps
+
+
+def test_a_sharded_export_is_the_plain_one_also_after_ray_restarts(cluster, linked_before, undisturbed):
+    steps = set()
+    project = remote(cluster.url, linked_before, progress=lambda step, *_: steps.add(step))
+    assert_frame_equal(project.table(reasons=True), undisturbed.table(reasons=True))
+    assert "Recoding sources" in steps
+    cluster.stop("ray")
+    cluster.start("ray")
+    assert_frame_equal(project.table(), undisturbed.table())
