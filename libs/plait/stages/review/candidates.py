@@ -18,6 +18,8 @@ from plait.stages.review.snapshot import Review, View
 _MAX_LEVELS = 60
 _MAX_WORDINGS = 6
 _MAX_TEXT = 2000
+_STEM = 20  # characters that the questions of one checklist share
+_LONGEST_LIST = 30
 
 
 def links_left(review: Review) -> int:
@@ -120,12 +122,26 @@ def _side(review: Review, row: int, other: int) -> View:
         "label": marked(variable.label, against.label),
         "question": marked(variable.question, against.question) if variable.question != variable.label else [],
         "universe": marked(variable.universe, against.universe),
+        "neighbours": _neighbours(review, row),
         "wordings": [
             {"name": name, "label": label, "span": review.span(rows)}
             for (name, label), rows in list(wordings.items())[:_MAX_WORDINGS]
         ],
         "more_wordings": max(len(wordings) - _MAX_WORDINGS, 0),
     }
+
+
+def _neighbours(review: Review, row: int) -> list[View]:
+    """The variables before and after it. For an item of a checklist, the one that leads into the list comes first."""
+    variables = review.state.variables
+    stem = variables[row].question[:_STEM]
+    earlier = range(row - 1, max(row - _LONGEST_LIST, 0) - 1, -1)
+    lead = next((other for other in earlier if not stem or variables[other].question[:_STEM] != stem), row - 1)
+    return [
+        {"step": other - row, "name": variables[other].name, "label": variables[other].label}
+        for other in sorted({lead, row - 1, row + 1})
+        if 0 <= other < len(variables) and variables[other].source == variables[row].source
+    ]
 
 
 def _values(review: Review, row: int, other: int, rules: Sequence[Rule]) -> View:

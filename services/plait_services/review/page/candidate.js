@@ -18,7 +18,7 @@ const EVIDENCE = {
 const KINDS = { text: "text", date: "dates", empty: "no values" };
 
 // Each takes the card, and returns nothing if it has nothing to show.
-const SECTIONS = [levels, amounts, texts, wordings];
+const SECTIONS = [levels, amounts, texts, wordings, neighbours];
 
 export function candidate(card, sources) {
   const sides = h(".pair", side(card.a, "a", sources), side(card.b, "b", sources));
@@ -100,8 +100,14 @@ function wordings(card) {
   return section("Elsewhere in each chain", h(".pair.wordings", h(".a", list(card.a)), h(".b", list(card.b))));
 }
 
+function neighbours(card) {
+  const item = ({ step, name, label }) => h("p", h("span.step", step > 0 ? "next" : `${-step} before`), h("span", h("code", name), " ", label));
+  if (![...card.a.neighbours, ...card.b.neighbours].some(({ label }) => label)) return null;
+  return section("Beside each in its source", h(".pair.wordings.neighbours", h(".a", card.a.neighbours.map(item)), h(".b", card.b.neighbours.map(item))));
+}
+
 function why(card) {
-  const weights = Object.entries(card.evidence);
+  const weights = Object.entries(card.evidence).filter(([, value]) => value);
   const most = Math.max(3, ...weights.map(([, value]) => Math.abs(value)));
   const row = ([name, value]) => {
     const [label, title] = EVIDENCE[name] ?? [name];

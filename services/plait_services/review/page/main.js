@@ -35,7 +35,7 @@ async function route() {
   document.title = `${TABS[tab]} · ${session.title ?? session.project} · Plait`;
   leaving.abort();
   const { signal } = (leaving = new AbortController());
-  fill(screen, loading("Loading…"));
+  fill(screen, loading("Loading… A large project takes some seconds the first time."));
   let shown;
   try {
     await outbox.drained();

@@ -20,7 +20,7 @@ export async function commit(rows, revision, done, reload) {
 }
 
 export function regrouping(concept, reload) {
-  const members = concept.timeline.flatMap((run) => run.keys.map((key) => ({ key, label: run.label })));
+  const members = concept.timeline.flatMap((run) => run.keys.map((key) => ({ key, label: run.label, status: run.status })));
   const record = (rows, done) => commit(rows.map((row) => ({ ...row, comment: done })), concept.revision, done, reload);
   const sheet = (verdict) => members.map((member) => ({ concept: concept.name, source: member.key[0], variable: member.key[1], verdict: verdict(member) }));
   const describe = ([source, name], label) => [h("code", name), " ", label, " ", h("span.quiet", source)];
@@ -75,11 +75,17 @@ export function regrouping(concept, reload) {
   }
 
   const same = (key) => outbox.pairRow(concept.key, key, "same");
+  // Plait's own links may not hold in a group that it would not have made, so each one is confirmed.
+  const confirmed = () => members.filter(({ key, status }) => status === "accepted" && key.join() !== concept.key.join()).map(({ key }) => same(key));
   const keyOf = (cell, grid) => [grid.sources[cell[0]], cell[2]];
 
   function merge() {
-    const options = (other) => [{ id: other.name, label: describe([count(other.cells.length, "variable"), other.name], other.label), rows: () => [same(other.key)] }];
-    choose(`Merge into ${concept.name}`, "The two are marked as the same. Links that are only proposed stay proposed.", "Merge", options, `Merged into ${concept.name}.`);
+    const options = (other, grid) => {
+      const joining = () => [other.key, ...other.cells.filter(([, status]) => status === "accepted").map((cell) => keyOf(cell, grid))];
+      const label = describe([count(other.cells.length, "variable"), other.name], other.label);
+      return [{ id: other.name, label, rows: () => [...confirmed(), ...joining().map(same)] }];
+    };
+    choose(`Merge into ${concept.name}`, "You approve the variables of both as the same. Links that are only proposed stay proposed.", "Merge", options, `Merged into ${concept.name}.`);
   }
 
   function add() {
@@ -90,9 +96,9 @@ export function regrouping(concept, reload) {
         const key = keyOf(cell, grid);
         const parted = () => other.cells.filter((each) => each !== cell).map((each) => outbox.pairRow(keyOf(each, grid), key, "different"));
         const label = [describe(key, grid.labels[cell[3]]), other.cells.length > 1 && h("span.quiet", `, now in ${other.name}`)];
-        return { id: key.join(), label, rows: () => [...parted(), same(key)] };
+        return { id: key.join(), label, rows: () => [...parted(), ...confirmed(), same(key)] };
       });
-    choose(`Add a variable to ${concept.name}`, "The variable leaves the concept that it is in now. To bring all of that along, merge.", "Add", options, `Added to ${concept.name}.`);
+    choose(`Add a variable to ${concept.name}`, "You approve it as the same as the others here, and it leaves the concept that it is in now. To bring all of that along, merge.", "Add", options, `Added to ${concept.name}.`);
   }
 
   return { approve, rename, split, merge, add };
