@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 TOOLS := .venv/tools
 
-.PHONY: install demo test lint bench lock cluster test-browser test-cluster bench-cluster proto servers checkers
+.PHONY: install demo test lint bench lock cluster test-browser test-whole test-cluster bench-cluster proto servers checkers
 
 install: .venv/.installed
 
@@ -24,6 +24,9 @@ test-browser: install
 	command -v "$${CHROMIUM:-chromium}" || (apt-get update --quiet && apt-get install --quiet --yes --no-install-recommends chromium)
 	$(BIN)/pytest -m browser tests/browser
 
+test-whole: install
+	$(BIN)/pytest -m whole tests/whole
+
 cluster: servers
 	$(BIN)/python deploy/local_cluster.py
 
@@ -43,6 +46,12 @@ proto: install
 
 bench: install
 	$(BIN)/python benchmarks/linking.py
+	$(BIN)/python benchmarks/rules.py
+	$(BIN)/python benchmarks/reviewer.py
+	$(BIN)/python benchmarks/calibration.py
+	$(BIN)/python benchmarks/peers.py
+	$(BIN)/python benchmarks/scale.py
+	$(BIN)/python benchmarks/export.py
 	$(BIN)/python benchmarks/graph_training.py
 	$(BIN)/python benchmarks/sonar.py
 	$(BIN)/python benchmarks/anchors.py
