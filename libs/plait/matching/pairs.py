@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from plait.domain.encoding import Encode, Vectors
 from plait.domain.lexicon import ROLES
@@ -59,6 +60,7 @@ class Pairs:
         """Add, or renew, the features that depend on the scores of other pairs."""
         self._keep(self._context.features(logit))
 
+    @threadpool_limits.wrap(1, "blas")  # type: ignore[untyped-decorator]  # the products are too small to share out
     def score(self, passes: Sequence[Pass], progress: Progress = silent, decided: Any = 0) -> Scores:
         """A pair that is `decided`, 1 or -1, counts as certain in the eyes of the pairs around it."""
         self.alone = logit = passes[0](self.features)
