@@ -113,11 +113,12 @@ function why(card) {
     const [label, title] = EVIDENCE[name] ?? [name];
     return h("li", { title }, h("span", label), weight(value, most), h("span.number", `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(1)}`));
   };
+  const alone = chance(card.alone) !== chance(card.probability) && ` The two variables by themselves have ${chance(card.alone)}; the figure above is for their whole chains.`;
   return h(
     "aside.card.why",
     h("h3.eyebrow", "Chance of a match"),
     h("p.chance", chance(card.probability)),
-    weights.length > 0 && [h("ul.evidence", weights.map(row)), h("p.quiet.fine", `These log-odds give the two variables ${chance(card.alone)}. The figure above is for their whole chains.`)],
+    weights.length > 0 && [h("ul.evidence", weights.map(row)), h("p.quiet.fine", "Log-odds for and against.", alone)],
     card.caution && h("p.note", h("strong", "Check the coding: "), card.caution),
     card.shared_sources > 0 && h("p.note", h("strong", `Both occur in ${count(card.shared_sources, "source")}. `), "They are the same only if they are two forms of one item."),
   );

@@ -60,8 +60,12 @@ function onKey(event) {
   const target = document.querySelector(`[data-key="${CSS.escape(event.key.toLowerCase())}"]`);
   if (!target) return;
   event.preventDefault();
-  if (target.matches("input")) target.select();
-  else if (!event.repeat) target.click(); // a key held down must not decide a run of unseen candidates
+  if (target.matches("input")) {
+    target.focus();
+    target.select();
+  } else if (!event.repeat) {
+    target.click(); // a key held down must not decide a run of unseen candidates
+  }
 }
 
 function help() {

@@ -26,7 +26,9 @@ export async function queue({ signal }) {
 
   const [stage, standing, last] = [h("div"), h("p.lead"), h("p.last", { role: "status" })];
   const comment = h("input", { placeholder: "Comment on this one  (c)", "aria-label": "Comment", "data-key": "c", maxLength: 2000 });
-  comment.onkeydown = (event) => event.key === "Enter" && comment.blur();
+  comment.onkeydown = (event) => {
+    if (event.key === "Enter") comment.blur();
+  };
   const verdict = (key, word, label, title, spec) => keyed(key, label, () => decide(word), spec, { title });
   const verdicts = [
     verdict("s", "same", "Same", "Stack the two chains in one column", "button.primary"),
