@@ -26,8 +26,8 @@ _FULL_NAME, _DEFINITION = "900000000000003001", "900000000000550004"  # RF2's ty
 
 _TERM_COLUMNS = (
     "term",
-    "preferred term",
-    "preferred label",
+    "preferred_term",
+    "preferred_label",
     "long_common_name",
     "label",
     "name",

@@ -38,13 +38,13 @@ class Finder:
         first, last = (pl.col("synonym").str.extract(end).is_in(words) for end in (r"^(\S+)", r"(\S+)$"))
         kept = entries.filter(first).filter(last).sort(pl.col("synonym").str.len_bytes(), descending=True)
         self._terms = dict(kept.select("synonym", "term").iter_rows())
-        self._spaced = kept.select(_spaced(pl.col("synonym", "term")))
+        self._patterns = kept.select(_spaced(pl.col("synonym")))["synonym"].to_list()
 
     def found(self) -> list[dict[str, str]]:
         """For each text, its synonyms with their terms."""
         if not self._terms:
             return [{} for _ in self._texts]
-        matches = self._texts.str.extract_many(self._spaced["synonym"], leftmost=True).to_list()
+        matches = self._texts.str.extract_many(self._patterns, leftmost=True).to_list()
         return [{(key := " ".join(match.split())): self._terms[key] for match in own} for own in matches]
 
 

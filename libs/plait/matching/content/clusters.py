@@ -46,10 +46,12 @@ def ward(texts: Any) -> NDArray[np.float64]:
 
 def clustered(texts: Any) -> Rows:
     """Each text's cluster."""
-    if texts.shape[0] < 3:
+    if texts.shape[0] < 4:
         return np.arange(texts.shape[0], dtype=np.int32)
     tree = ward(texts)
-    cuts = cut_tree(tree, np.arange(min(_MOST_CLUSTERS, len(tree)), 0, -1)).T[::-1].astype(np.int32)  # k is at k - 1
+    cuts = (
+        cut_tree(tree, np.arange(min(_MOST_CLUSTERS, max(len(tree) // 2, 2)), 0, -1)).T[::-1].astype(np.int32)
+    )  # k is at k - 1
     by_terms, (knee, end) = by_square_root(texts, cuts), by_linkage(tree[:, 2])
     k = min(by_terms if knee <= by_terms <= end else max(by_terms, end), len(cuts))
     while k > 2 and accuracy(texts, cuts[k - 1]) < _ACCURACY:

@@ -1,6 +1,6 @@
 """Log-odds for pairs of fields from their content, style and names. docs/free-text.md explains the numbers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,59 +26,71 @@ _SCALES = {
     "other_evidence": (0.05, 0.09),
 }
 _HINT = 0.5  # the weight of all but meaning and terms
+_NAMED, _UNNAMED = 4, 3  # divisors that give the sum about the same spread with names as without
 _EVEN, _PARTNER, _CEILING = 1.0, 2.0, 3.0  # mean deviations: at even odds, for a partner, and past which no more count
 _SLOPE = 4.0  # log-odds for each deviation
 _UNLIKE = -2.0  # still put to a person, but never joined unasked
+_NOTHING = -20.0
 
 
 class ContentEvidence:
     def __init__(self, variables: Sequence[Variable], sketches: Mapping[int, Sketch], encode: Encode) -> None:
         """`sketches` is by row of `variables`."""
-        self._nameless = likeness.are_nameless(variables)
-        self._is_prose = np.array([variable.form == "prose" for variable in variables])
-        source, said = distinct(variable.source for variable in variables)[1], wordings(variables)
-        self._source, self._name = source, distinct(variable.name.casefold() for variable in variables)[1]
+        self._named = ~likeness.are_nameless(variables)
+        self._source = distinct(variable.source for variable in variables)[1]
+        self._name = distinct(variable.name.casefold() for variable in variables)[1]
         self._holds = distinct((v.profile and v.profile.kind, v.form) for v in variables)[1]
+        self._is_prose = np.array([variable.form == "prose" for variable in variables])
+        self._is_other = np.array([bool(v.profile and v.profile.valid and v.form not in TEXT) for v in variables])
         self._kinds: list[_Fields] = []
         for forms in (TEXT, ("id",), ("date",), ("url",)):
             rows = [row for row in sketches if variables[row].form in forms]
             rows = sorted(sorted(rows, key=lambda row: -len(sketches[row].terms))[:_MAX_FIELDS])
-            if len(set(source[rows])) > 1:
-                own, names = (
-                    [sketches[row] for row in rows],
-                    [said[row].label * (not self._nameless[row]) for row in rows],
-                )
-                given = np.array(rows, np.int32), source[rows], own, ~self._nameless[rows]
-                self._kinds.append(_Texts(*given, names, encode) if forms == TEXT else _Fields(*given))
+            if len(set(self._source[rows])) < 2:
+                continue
+            given = np.array(rows, np.int32), self._source[rows], [sketches[row] for row in rows], self._named[rows]
+            if forms == TEXT:
+                said = wordings(variables)
+                self._kinds.append(_Texts(*given, [said[r].label if self._named[r] else "" for r in rows], encode))
+            else:
+                self._kinds.append(_Fields(*given))
 
     def candidates(self, depth: int) -> list[tuple[Rows, Rows]]:
         return [kind.nearest(depth) for kind in self._kinds]
 
-    def are_named(self, a: Rows, b: Rows) -> NDArray[np.bool_]:
-        return np.asarray(~self._nameless[a] & ~self._nameless[b])
-
     def rescored(self, a: Rows, b: Rows, logit: Scores, opposed: NDArray[np.bool_]) -> Scores:
         """`logit` is from all other evidence. Content lifts no pair whose labels are `opposed`: mother and father."""
-        named = self.are_named(a, b)
-        found = np.where(~named & (self._is_prose[a] | self._is_prose[b]), np.minimum(logit, _UNLIKE), logit)
-        for kind in self._kinds:
-            place = np.full(len(self._nameless), -1)
-            place[kind.rows] = np.arange(len(kind.rows))
-            inside = np.flatnonzero(
-                (place[a] >= 0) & (place[b] >= 0) & (kind.source[place[a]] != kind.source[place[b]])
-            )
-            x, y = place[a[inside]], place[b[inside]]
-            other = np.full(kind.alike.shape, -20, np.float32)
-            other[x, y] = other[y, x] = np.where(named[inside], logit[inside], -20)
+        named, prose = self._named[a] & self._named[b], self._is_prose[a] | self._is_prose[b]
+        found = logit + np.float32(_UNLIKE) * (prose & (self._is_other[a] | self._is_other[b]))
+        found = np.where(prose & ~named, np.minimum(found, _UNLIKE), found)
+        for kind, inside, x, y in self._compared(a, b):
+            other = np.full(kind.alike.shape, _NOTHING, np.float32)
+            other[x, y] = other[y, x] = np.where(named[inside], logit[inside], _NOTHING)
             # Where both have a likely partner by name, as between waves, look-alikes stay apart.
             best = kind.best(other)
             settled = ((best > 0) & (best.T > 0) & (other < 0))[x, y] | opposed[inside]
             scored = kind.log_odds(other)[x, y]
             found[inside] = np.where(settled, np.minimum(scored, logit[inside]), scored)
-        chance = np.flatnonzero(~named & (self._name[a] == self._name[b]))
-        chance = chance[self._by_chance(a[chance], b[chance], found[chance]) & (found[chance] == logit[chance])]
-        found[chance] = np.minimum(found[chance], _UNLIKE)
+        numbered = np.flatnonzero(~named & (self._name[a] == self._name[b]))
+        numbered = numbered[self._by_chance(a[numbered], b[numbered], found[numbered]) & (found == logit)[numbered]]
+        found[numbered] = np.minimum(found[numbered], _UNLIKE)
         return np.asarray(found, np.float32)
+
+    def confirms(self, a: Rows, b: Rows) -> NDArray[np.bool_]:
+        """Whether both have names and, if they are text, their content would link them without."""
+        found = self._named[a] & self._named[b] & ~self._is_prose[a] & ~self._is_prose[b]
+        for kind, inside, x, y in self._compared(a, b):
+            if isinstance(kind, _Texts):
+                found[inside] = (kind.named & (kind.alike / _UNNAMED > _EVEN))[x, y]
+        return np.asarray(found)
+
+    def _compared(self, a: Rows, b: Rows) -> Iterator[tuple["_Fields", NDArray[np.intp], Rows, Rows]]:
+        """For each kind, which pairs lie within it, and their ends' places in it."""
+        for kind in self._kinds:
+            place = np.full(len(self._named), -1, np.int32)
+            place[kind.rows] = np.arange(len(kind.rows))
+            inside = np.flatnonzero((place[a] >= 0) & (place[b] >= 0) & (self._source[a] != self._source[b]))
+            yield kind, inside, place[a[inside]], place[b[inside]]
 
     def _by_chance(self, a: Rows, b: Rows, logit: Scores) -> NDArray[np.bool_]:
         """For columns with one number, whether their sources number apart: most such columns hold unlike things."""
@@ -93,7 +105,7 @@ class _Fields:
     def __init__(self, rows: Rows, source: Rows, sketches: Sequence[Sketch], named: NDArray[np.bool_]) -> None:
         self.rows, self.source = rows, distinct(source.tolist())[1]
         self._starts = np.flatnonzero(np.diff(self.source, prepend=-1))
-        self._named = named[:, None] & named
+        self.named = named[:, None] & named
         self.alike = self._likeness(sketches)
 
     def _likeness(self, sketches: Sequence[Sketch]) -> Matrix:
@@ -120,7 +132,7 @@ class _Fields:
 
     def log_odds(self, other: Matrix) -> Matrix:
         own = _SLOPE * (self.alike - 0.25 - 2 * self._behind(self.alike))
-        return np.asarray(np.where(self._named, other + np.maximum(own, 0), own))
+        return np.asarray(np.where(self.named, other + np.maximum(own, 0), own))
 
 
 class _Texts(_Fields):
@@ -146,8 +158,7 @@ class _Texts(_Fields):
 
     def log_odds(self, other: Matrix) -> Matrix:
         names = self._names + _deviations("other_evidence", probability(other / 2))
-        # The divisors give the mean about the same spread with names as without.
-        mean = np.where(self._named, (self.alike + _HINT * names) / 4, self.alike / 3)
+        mean = np.where(self.named, (self.alike + _HINT * names) / _NAMED, self.alike / _UNNAMED)
         # A field borrows from its clear partners in other sources, whose specialties differ from its own.
         partners = probability(_SLOPE * (mean - self._behind(mean) - _PARTNER)) * (self.source[:, None] != self.source)
         partners += np.eye(len(partners), dtype=np.float32)

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial.distance import cdist
 
 from plait.domain.encoding import Encode, Vectors
 from plait.domain.lexicon import STOP_WORDS
@@ -71,6 +70,8 @@ def by_terms(sketches: Sequence[Sketch], source: Rows) -> Matrix:
 
 
 def by_style(sketches: Sequence[Sketch]) -> Matrix:
+    from scipy.spatial.distance import cdist  # slow to import, and most projects have no text
+
     styles = np.array([sketch.style for sketch in sketches])
     return np.asarray(np.exp(-cdist(styles, styles)), np.float32)
 

@@ -51,7 +51,7 @@ def _dendrogram(texts: Texts, cells: dict[str, pl.DataFrame], small_count: int) 
 
     def drawn(node: Any) -> View:
         if node.id not in members:
-            return {"height": round(node.dist / root.dist, 2), "parts": [drawn(node.left), drawn(node.right)]}
+            return {"height": round(float(node.dist / root.dist), 2), "parts": [drawn(node.left), drawn(node.right)]}
         own = used.filter(pl.col("text").is_in(members[node.id]))
         return {"terms": texts.top_terms([own], _CLUSTER_TERMS), "counts": {end: shown[end][node.id] for end in cells}}
 
