@@ -31,7 +31,7 @@ DECISIONS = 1500
 
 
 def cpu_seconds(cluster: LocalCluster) -> float:
-    """Of this process, its ended children and the cluster. Other work on the machine disturbs it less than the clock."""
+    """Of this process, its ended children and the cluster. Other work disturbs it less than the clock."""
     sessions, ticks = {str(process.pid) for process in cluster.processes.values()}, 0
     for file in Path("/proc").glob("[0-9]*/stat"):
         with suppress(OSError):
