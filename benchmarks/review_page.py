@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from playwright.sync_api import Page
+from playwright.sync_api import Page, Route
 
 from linking import link
 from plait import Project
@@ -17,6 +17,7 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "tests" / "support"))
 from browsers import chromium, plait_review
 
 KEYS = 100
+REPEATS = 3
 PAUSE = 500  # milliseconds between keys: faster than anyone reads a candidate
 
 # From the key's own time stamp until the frame that shows another candidate has been painted.
@@ -53,6 +54,12 @@ def opening(page: Page, key: str, mark: str) -> str:
     return f"{time.perf_counter() - start:.2f} s"
 
 
+def repeated(route: Route) -> None:
+    """Takes the grid past 20,000 variables."""
+    grid = route.fetch().json()
+    route.fulfill(json=grid | {"concepts": grid["concepts"] * REPEATS})
+
+
 def measure(folder: Path) -> None:
     before = len(Project(folder).decisions())
     with plait_review(folder) as address, chromium() as browser:
@@ -62,6 +69,11 @@ def measure(folder: Path) -> None:
         print("start screen, first time:", opening(page, "1", ".tiles"), "for", page.inner_text(".lead"))
         print("grid opens:", opening(page, "3", "a.row"))
         print("grid, one frame of scrolling:", spread(page.evaluate(TIME_FRAMES)))
+        page.route(lambda url: "/concepts?" in url, repeated)
+        opening(page, "1", ".tiles")
+        print(f"grid with each concept {REPEATS} times opens:", opening(page, "3", "a.row"))
+        print("  one frame of scrolling:", spread(page.evaluate(TIME_FRAMES)))
+        page.unroute_all()
         print("queue opens:", opening(page, "2", ".candidate"))
         page.evaluate(TIME_KEYS)
         for pressed in range(1, KEYS + 1):

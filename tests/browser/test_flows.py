@@ -73,7 +73,7 @@ def test_nhanes_from_its_files_to_a_table(visit, shared, tmp_path):
         # Ages stop at 85 in the first wave and at 80 in the second.
         open_concept(page, "RIDAGEYR")
         expect(page.locator(".preview")).to_contain_text("values pile up at 80")
-        page.get_by_label("New code in").fill("[80,inf]")
+        page.get_by_label("New code in").first.fill("[80,inf]")
         page.keyboard.press("Enter")
         page.keyboard.type("80")
         expect(page.locator(".preview")).not_to_contain_text("values pile up")

@@ -40,6 +40,26 @@ def test_a_variable_without_rules_is_shown_as_such(unreviewed):
     assert sum(source["statuses"]["unruled"] for source in found["sources"]) == found["summary"].needing_rules > 0
 
 
+def test_the_preview_of_bands_and_of_new_missing_values_is_what_the_export_gives(unreviewed):
+    source, name = key = "synthetic_2005", "WEIGHT"
+
+    def previewed(*cells):
+        base = {"source": source, "variable": name, "harmonized_code": "", "harmonized_label": "", "missing_reason": ""}
+        edits = [base | each for each in cells]
+        plot = next(s["plot"] for s in rules.rules(unreviewed.review(), key, edits)["series"] if s["key"] == key)
+        unreviewed.decide(pl.DataFrame(edits))
+        column = unreviewed.concepts().filter(source=source, variable=name)["column"].item()
+        return plot, unreviewed.table().filter(source=source)[column].drop_nulls()
+
+    plot, values = previewed({"code": "[90,inf)", "missing_reason": "implausible"})
+    assert (plot["valid"], plot["percentiles"][2]) == (round(len(values) / 5), pytest.approx(values.median()))
+    plot, values = previewed(
+        {"code": "[0,70)", "harmonized_code": "1", "harmonized_label": "Light"},
+        {"code": "[70,90)", "harmonized_code": "2", "harmonized_label": "Heavy"},
+    )
+    assert plot["percents"] == [round(100 * (values == code).mean()) for code in (1, 2)]
+
+
 def test_small_counts_rare_words_extremes_and_identifiers_stay_hidden(tmp_path):
     jobs = ["nurse"] * 50 + ["clerk"] * 30 + ["cook"] * 17 + ["astronaut"] * 3
     frame = pl.DataFrame({"job": jobs, "height": [*range(100, 199), 271], "town": ["Smallville", "Bigton"] * 50})

@@ -1,16 +1,16 @@
 """Checks: what a person should look at before trusting a concept."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import polars as pl
 
 from plait.domain.disclosure import SMALL_COUNT
-from plait.domain.rule import OTHER
+from plait.domain.rule import OTHER, Rule
 from plait.recode.categories import UNSEEN
-from plait.recode.checks import breaks, distribution, top_code
-from plait.recode.member import SUSPECT
+from plait.recode.checks import Distribution, breaks, distribution, top_code
+from plait.recode.member import SUSPECT, Member
 from plait.stages.columns import Column
 from plait.stages.harmonize import Harmonization
 
@@ -33,7 +33,13 @@ def checks(state: Harmonization, small_count: int = SMALL_COUNT) -> pl.DataFrame
     return pl.DataFrame(found, dict.fromkeys(Finding._fields, pl.String), orient="row")
 
 
-def findings(state: Harmonization, column: Column, small_count: int, sources: Sequence[str] = ()) -> Iterator[Finding]:
+def findings(
+    state: Harmonization,
+    column: Column,
+    small_count: int,
+    sources: Sequence[str] = (),
+    measure: Callable[[Member, Sequence[Rule]], Distribution | None] = distribution,
+) -> Iterator[Finding]:
     drafted = sorted(zip(column.rows, column.draft.rules, strict=True), key=lambda entry: entry[0])
     members = [(state.members[row], rules) for row, rules in drafted]
     members = [(member, rules) for member, rules in members if not sources or member.variable.source in sources]
@@ -49,7 +55,7 @@ def findings(state: Harmonization, column: Column, small_count: int, sources: Se
             )
     if len(members) < 2:
         return
-    series = [(m, found) for m, rules in members if not m.is_numbering and (found := distribution(m, rules))]
+    series = [(m, found) for m, rules in members if not m.is_numbering and (found := measure(m, rules))]
     for place, check, detail in breaks([found for _, found in series], small_count):
         after = series[place - 1][0].variable.source
         yield Finding(column.name, *series[place][0].variable.key, check, f"after {after}, {detail}")

@@ -4,11 +4,15 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from plait.domain.conversion import conversion
 from plait.domain.decision import Key
-from plait.domain.variable import as_number, code_text
+from plait.domain.rule import OTHER, Rule
+from plait.domain.variable import QUANTILES, as_number, code_text
+from plait.recode.checks import Distribution
+from plait.recode.expressions import harmonized
 from plait.stages import disclosed, listings
 from plait.stages.checks import findings
 from plait.stages.columns import Column
@@ -16,6 +20,7 @@ from plait.stages.decide import decide
 from plait.stages.harmonize import Harmonization
 from plait.stages.review.overview import statuses
 from plait.stages.review.snapshot import Review, View
+from plait.stages.rows import TYPES
 
 _SHOWN_LEVELS = 10
 
@@ -71,14 +76,32 @@ def conversions(review: Review, key: Key, unit: str) -> list[View]:
     ]
 
 
+def _measured(review: Review, row: int, own: Sequence[Rule]) -> Distribution | None:
+    """A profile cannot tell what ranges and further missing codes do to an amount, so then the rows are read."""
+    member, found = review.state.members[row], review.distribution(row, own)
+    if not found or found.counts or not any(r.range or (r.code != OTHER and r.code in member.reviewed) for r in own):
+        return found
+    (source, name), target = member.variable.key, TYPES[review.rows.type_for([(member.variable, own)])]
+    query = review.rows.scan(source).select(value=harmonized(name, review.rows.types[source][name], own, target))
+    values = query.drop_nulls().collect(engine="streaming")["value"]
+    if all(rule.harmonized_code != OTHER for rule in own):
+        return Distribution(found.rows, len(values), {code_text(v): n for v, n in values.value_counts().rows()}, ())
+    if values.is_empty() or not target.is_numeric():
+        return Distribution(found.rows, len(values), {}, ())
+    amounts = values.to_numpy()
+    return Distribution(
+        found.rows, len(values), {}, tuple(np.quantile(amounts, QUANTILES).tolist()), float(amounts.std())
+    )
+
+
 def _preview(review: Review, column: Column, status: Mapping[int, str]) -> View:
     state, small = review.state, review.settings.small_count
     rules_of = dict(zip(column.rows, column.draft.rules, strict=True))
-    found = {row: review.distribution(row, rules_of[row]) for row in sorted(column.rows)}
+    found = {row: _measured(review, row, rules_of[row]) for row in sorted(column.rows)}
     codes = disclosed.common_codes(list(filter(None, found.values())), _SHOWN_LEVELS, small)
     codes.sort(key=lambda code: as_number(code) or 0)
     flags = defaultdict(list)
-    for each in findings(state, column, small):
+    for each in findings(state, column, small, (), lambda member, _: found[state.row_of[member.variable.key]]):
         flags[each.source, each.variable].append({"check": each.check, "detail": each.detail})
     levels = column.draft.levels
     return {

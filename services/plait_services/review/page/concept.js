@@ -2,7 +2,7 @@
 
 import { may, view } from "./api.js";
 import { chip, strip } from "./charts.js";
-import { count, h, keyed } from "./dom.js";
+import { count, h, keyed, toast } from "./dom.js";
 import { regrouping } from "./regroup.js";
 import { ruleEditor } from "./rules.js";
 
@@ -13,12 +13,15 @@ export async function concept({ query, signal, reload }) {
   const places = new Set(found.timeline.flatMap((run) => run.places));
   const size = found.timeline.reduce((sum, run) => sum + run.keys.length, 0);
   const open = found.timeline.some((run) => run.status === "proposed");
+  const editor = ruleEditor(rules, query, signal, reload);
+  // Regrouping shows the screen afresh, which would drop edits.
+  const action = (key, label, act, spec) => keyed(key, label, () => (editor.querySelector(".edited") ? toast("Save or discard your rule edits first.") : act()), spec);
   const actions = [
-    size > 1 && keyed("a", "Approve all", change.approve, open ? "button.primary" : "button"),
-    keyed("r", "Rename", change.rename),
-    size > 1 && keyed("x", "Split", change.split),
-    keyed("m", "Merge", change.merge),
-    keyed("v", "Add a variable", change.add),
+    size > 1 && action("a", "Approve all", change.approve, open ? "button.primary" : "button"),
+    action("r", "Rename", change.rename),
+    size > 1 && action("x", "Split", change.split),
+    action("m", "Merge", change.merge),
+    action("v", "Add a variable", change.add),
   ];
   return h(
     ".page",
@@ -29,7 +32,7 @@ export async function concept({ query, signal, reload }) {
       may("review") && h(".actions", actions),
     ),
     h("section.card", h("h2", "Names and codings over time"), timeline(found)),
-    ruleEditor(rules, query, signal, reload),
+    editor,
   );
 }
 

@@ -44,7 +44,7 @@ export function regrouping(concept, reload) {
       if (keys.length === 1) return check(describe(keys[0], label), boxes.get(keys[0]));
       return [check(describe([span, name], label), h("input", { type: "checkbox", onchange })), h(".nested", keys.map((key) => check(key[0], boxes.get(key))))];
     };
-    const body = [h("p.quiet", "The variables that you tick are marked as different from all the others."), h(".scroll.tall", concept.timeline.map(run))];
+    const body = [h("p.quiet", "The variables that you tick are marked as different from all the others."), h(".scroll", concept.timeline.map(run))];
     dialog(`Split ${concept.name}`, body, "Split off", () => {
       const leaving = members.filter(({ key }) => boxes.get(key).checked).length;
       if (!leaving || leaving === members.length) throw new Error("Tick some of the variables, but not all.");
@@ -98,7 +98,7 @@ export function regrouping(concept, reload) {
         const label = [describe(key, grid.labels[cell[3]]), other.cells.length > 1 && h("span.quiet", `, now in ${other.name}`)];
         return { id: key.join(), label, rows: () => [...parted(), ...confirmed(), same(key)] };
       });
-    choose(`Add a variable to ${concept.name}`, "You approve it as the same as the others here, and it leaves the concept that it is in now. To bring all of that along, merge.", "Add", options, `Added to ${concept.name}.`);
+    choose(`Add a variable to ${concept.name}`, "It leaves its present concept, and you approve it as the same as the variables here.", "Add", options, `Added to ${concept.name}.`);
   }
 
   return { approve, rename, split, merge, add };

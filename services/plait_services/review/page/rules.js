@@ -107,12 +107,17 @@ export function ruleEditor(saved, query, signal, reload) {
       code.value = "";
       body.lastChild.querySelector("input").focus();
     };
+    const keepOpen = () => {
+      if (more && more.isConnected) more.click();
+      for (const line of lines) if (line.coding === coding && line.rule.status === "open" && !line.edits) line.edit({ harmonized_code: line.rule.code });
+    };
+    const keep = coding.rules.some((rule) => rule.status === "open") && h("button.small", { onclick: keepOpen }, "Keep the open codes as they are");
     append(coding.rules.slice(0, FIRST_ROWS));
     return h(
       "section.coding",
       h("h3", h("code", [...new Set(coding.keys.map((key) => key[1]))].join(", ")), " ", h("span.quiet", coding.span), coding.unit && h("span.chip", coding.unit)),
       h("table.rules", h("thead", h("tr", h("th", "Code"), Object.values(CELLS).map((title) => h("th", title)), h("td"))), body),
-      h(".actions", more, may("review") && h("form.actions", { onsubmit }, code, h("button.small", "Add a rule"))),
+      h(".actions", more, may("review") && [h("form.actions", { onsubmit }, code, h("button.small", "Add a rule")), keep]),
     );
   }
 
