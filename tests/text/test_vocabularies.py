@@ -34,7 +34,8 @@ FILES = {
         for name, text in (("rdfs:label", "Fever"), ("skos:altLabel", "Pyrexia"), ("skos:altLabel", "PX"))
     )
     + "</Ontology>",
-    "a.ttl": '@prefix s: <http://www.w3.org/2004/02/skos/core#> . <x:f> s:prefLabel "Fever"@en; s:altLabel "Pyrexia", "PX" .',
+    "a.ttl": "@prefix s: <http://www.w3.org/2004/02/skos/core#> ."
+    '<x:f> s:prefLabel "Fever"@en; s:altLabel "Pyrexia", "PX" .',
     "sct2_Description_Full-en_INT.txt": RF2,
     "Loinc.csv": '"LOINC_NUM","COMPONENT","STATUS","SHORTNAME","LONG_COMMON_NAME","DisplayName"\n'
     '"1-1","Temp","ACTIVE","PX","Fever","Pyrexia"\n"2-2","Temp","DEPRECATED","Ague","Fever",""\n',

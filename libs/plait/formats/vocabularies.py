@@ -1,7 +1,7 @@
 """Vocabularies as their publishers ship them: OBO, OWL, SNOMED CT's RF2, LOINC, BioPortal's CSV, or a sheet."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element
@@ -14,6 +14,8 @@ from plait.formats.files import head_of, unpacked
 from plait.formats.frames import polars_errors
 from plait.formats.markup import parse_xml, text_of
 from plait.formats.sheets import place, read_sheet
+
+_Entries = Iterator[tuple[str | None, str]]
 
 _SCHEMA = {"synonym": pl.String, "term": pl.String}
 
@@ -44,6 +46,7 @@ def read_vocabulary(given: Any) -> pl.DataFrame:
         return _sheet(given)
     suffix = Path(given.name.lower().removesuffix(".gz")).suffix
     head = head_of(given, 4096).removeprefix(b"\xef\xbb\xbf").lstrip()
+    read: Callable[[Path, str], _Entries | pl.DataFrame]
     if suffix == ".obo":
         read = _obo
     elif suffix in (".owl", ".rdf", ".xml", ".ttl"):
@@ -62,9 +65,6 @@ def read_vocabulary(given: Any) -> pl.DataFrame:
         return found if isinstance(found, pl.DataFrame) else pl.DataFrame(list(found), _SCHEMA, orient="row")
 
 
-_Entries = Iterator[tuple[str | None, str]] | pl.DataFrame
-
-
 def _obo(path: Path, where: str) -> _Entries:
     name, synonyms, in_use = "", list[str | None](), False
     for line in (*text_lines(path, where), "["):
@@ -80,7 +80,7 @@ def _obo(path: Path, where: str) -> _Entries:
             synonyms += [match[1]] * (match[2].upper() == "EXACT" or tag == "exact_synonym")
 
 
-def _described(properties: list[tuple[str, str, str]]) -> Iterator[tuple[str | None, str]]:
+def _described(properties: list[tuple[str, str, str]]) -> _Entries:
     """From the property, language and value of each statement on one thing. English comes first."""
     said = [(name, value) for name, language, value in sorted(properties, key=lambda p: p[1][:2] not in ("", "en"))]
     labels = [value for wanted in _LABELS for name, value in said if name == wanted and value]
@@ -122,7 +122,7 @@ def _local(name: str) -> str:
     return re.split("[#/:]", name)[-1].casefold()
 
 
-def _rf2(path: Path, where: str) -> _Entries:
+def _rf2(path: Path, where: str) -> pl.DataFrame:
     """A concept's term is its fully specified name, less the tag: Myocardial infarction (disorder)."""
     with polars_errors(where):
         rows = pl.scan_csv(path, separator="\t", quote_char=None, infer_schema=False, glob=False)

@@ -69,7 +69,7 @@ def preferred(text: str, synonyms: Mapping[str, str]) -> str:
     """With a vocabulary's terms in place of their `synonyms`, the longest first."""
     if not synonyms:
         return text
-    found, pieces, done, at = list(_WORD.finditer(text)), [], 0, 0
+    found, pieces, done, at = list(_WORD.finditer(text)), list[str](), 0, 0
     lowered, longest = [word[0].lower() for word in found], max(phrase.count(" ") for phrase in synonyms) + 1
     firsts = {phrase.partition(" ")[0] for phrase in synonyms}
     while at < len(found):

@@ -157,7 +157,7 @@ class _Texts(_Fields):
         return found + _HINT * _deviations("style", likeness.by_style(sketches))
 
     def log_odds(self, other: Matrix) -> Matrix:
-        names = self._names + _deviations("other_evidence", probability(other / 2))
+        names = self._names + _deviations("other_evidence", probability(other / np.float32(2)))
         mean = np.where(self.named, (self.alike + _HINT * names) / _NAMED, self.alike / _UNNAMED)
         # A field borrows from its clear partners in other sources, whose specialties differ from its own.
         partners = probability(_SLOPE * (mean - self._behind(mean) - _PARTNER)) * (self.source[:, None] != self.source)

@@ -39,7 +39,7 @@ def hausdorff(x: Clusters, y: Clusters) -> NDArray[np.float32]:
 def close_distance(fields: Sequence[Clusters]) -> float:
     """The paper's 10 has no unit. Here it is the distance at which the median field would just merge with itself."""
     own = (hausdorff(field, field)[np.triu_indices(len(field.starts), 1)] for field in fields)
-    return float(np.median([np.quantile(found, CLOSE_SHARE) for found in own if len(found)] or [0]))
+    return float(np.median([float(np.quantile(found, CLOSE_SHARE)) for found in own if len(found)] or [0]))
 
 
 def compared(fields: Sequence[pl.Series], source: Sequence[int], progress: Progress = silent) -> pl.DataFrame:

@@ -15,7 +15,7 @@ from plait.matching.content.sketch import Sketch
 from plait.matching.views import Rows, scale_rows, term_matrix, unit
 from plait.matching.wording import plain
 
-Matrix = NDArray[np.float32]
+Matrix = NDArray[np.floating[Any]]
 
 _PRIOR_FIELDS = 2
 # What clinical text is like on average, for a project whose own fields are too few to say. Made up for the purpose.
