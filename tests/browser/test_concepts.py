@@ -3,6 +3,7 @@ import pytest
 from playwright.sync_api import expect
 
 from browsers import open_concept
+from servers import verdict
 
 pytestmark = pytest.mark.browser
 
@@ -58,6 +59,8 @@ def test_a_rule_is_previewed_before_it_is_saved(review, unreviewed):
     for row in page.locator(".rules tr", has=page.locator("th", has_text="Poor")).all():
         row.locator("[name=harmonized_code]").fill("4")
     expect(page.locator(".preview .legend li")).to_have_count(4)
+    page.locator("[name=harmonized_label]").first.fill("Splendid")
+    expect(page.locator(".preview .legend li")).to_have_text(["1 Splendid", "2 Very good", "3 Good", "4 Fair"])
     assert unreviewed.decisions().is_empty()
     before = unreviewed.table()["HEALTH"]
     page.get_by_role("button", name="Save rules").click()
@@ -69,6 +72,24 @@ def test_a_rule_is_previewed_before_it_is_saved(review, unreviewed):
     expect(page.locator(".savebar")).to_contain_text("must be numbers with a decimal point")
     page.locator("[name=factor]").first.fill("1")
     expect(page.locator(".preview")).to_contain_text("quartiles go from")
+
+
+def test_approving_a_concept_and_keeping_unlabelled_codes_stacks_it(review, unreviewed):
+    unreviewed.link({"unlabelled": pl.DataFrame({"HEALTH": [1, 2, 3, 4, 5] * 20})})
+    pair = verdict("synthetic_1995:HEALTH", "unlabelled:HEALTH", "same")
+    assert unreviewed.decide(pl.DataFrame([pair])).needing_rules == 1
+    page = review("Concepts")
+    page.get_by_label("Show").select_option("unruled")
+    page.locator("#concept-0").click()
+    page.get_by_role("button", name="Keep the open codes").click()
+    page.keyboard.press("a")
+    expect(page.locator("#toast")).to_contain_text("Save or discard")
+    page.get_by_role("button", name="Save rules").click()
+    expect(page.locator(".timeline .chip.unruled")).to_have_count(0)
+    page.get_by_role("button", name="Approve all").click()
+    page.keyboard.press("Enter")
+    expect(page.locator("#toast")).to_contain_text("Approved all")
+    assert unreviewed.table(reviewed_only=True).filter(source="unlabelled")["HEALTH"].to_list() == [1, 2, 3, 4, 5] * 20
 
 
 def test_a_target_heads_the_grid_even_where_nothing_matches(review, unreviewed):

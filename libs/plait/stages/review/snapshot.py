@@ -61,7 +61,9 @@ class Review:
 
     def plot(self, found: Distribution | None, codes: Sequence[str]) -> View | None:
         small = self.settings.small_count
-        return found and {
+        if not found:
+            return None
+        return {
             "valid": disclosed.valid_percent(found, small),
             "percents": disclosed.percents(found, codes, small),
             "percentiles": disclosed.percentiles(found, small),

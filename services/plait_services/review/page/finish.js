@@ -20,7 +20,7 @@ const size = (bytes) => (bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${numbe
 export async function finish() {
   const found = await view("overview");
   if (!found) return null;
-  const { queued, needing_rules: unruled } = found.summary;
+  const { queued, needing_rules: unruled, proposed_rules: proposed } = found.summary;
   const open = [queued && `${count(queued, "candidate")} not reviewed`, unruled && `${count(unruled, "variable")} without rules`].filter(Boolean);
   const kind = select(CROSSWALKS);
   const crosswalk = () => ({ kind: "crosswalk", file: `crosswalk.${kind.value}.${kind.value === "sssom" ? "tsv" : "csv"}`, options: { format: kind.value } });
@@ -28,6 +28,7 @@ export async function finish() {
     ".page",
     h("h1", "Finish"),
     h("p.lead", open.length ? `Still open: ${open.join(" and ")}. You can export now: what is open stays in columns of its own.` : "Nothing is left open."),
+    proposed > 0 && h("p.note", `${count(proposed, "rule")} that Plait only proposed came into force with your approvals. The dictionary's notes name them.`),
     h(
       ".columns.even",
       h(

@@ -57,7 +57,7 @@ export function ruleEditor(saved, query, signal, reload) {
     const line = { coding, rule, edits: null };
     const typed = () => Object.fromEntries(Object.entries(inputs).map(([name, input]) => [name, input.value.trim()]));
     // A value that is kept has a factor and a unit where a level has a label.
-    const layOut = () => row.classList.toggle("kept", isStretch && ["*", ""].includes(inputs.harmonized_code.value.trim()));
+    const layOut = () => row.classList.toggle("kept", isStretch && ["*", ""].includes(line.target()));
     line.edit = (cells = {}) => {
       for (const [name, value] of Object.entries(cells)) if (inputs[name]) inputs[name].value = value;
       line.edits = { ...typed(), ...cells };
@@ -84,6 +84,12 @@ export function ruleEditor(saved, query, signal, reload) {
       const options = { "aria-label": `${title}: ${rule.code} in ${coding.span}`, name, readOnly: !may("review"), autocomplete: "off", spellcheck: false };
       inputs[name] = h("input", { ...options, list: name === "missing_reason" ? "reasons" : null, oninput: () => line.edit(cleared) });
     }
+    // A level has one label, in every coding.
+    line.target = () => inputs.harmonized_code.value.trim();
+    inputs.harmonized_label.oninput = ({ target: { value } }) => {
+      for (const other of lines) if (other !== line && line.target() && other.target() === line.target()) other.edit({ harmonized_label: value.trim() });
+      line.edit();
+    };
     const label = rule.label || (rule.code === "*" ? "any other value" : "");
     const scaling = isStretch && h(".scaling", "×", inputs.factor, "+", inputs.offset, "in", inputs.unit);
     const cell = (name) => h(`td.${name}`, inputs[name], name === "harmonized_label" && scaling);
