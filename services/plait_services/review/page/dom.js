@@ -48,7 +48,7 @@ let toastTimer;
 export function toast(...content) {
   const box = fill(document.getElementById("toast"), h("div", content));
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => fill(box), 8000);
+  toastTimer = setTimeout(() => fill(box), box.querySelector("button") ? 30_000 : 6000);
 }
 
 export function alertBar(title, text, ...actions) {

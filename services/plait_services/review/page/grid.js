@@ -94,7 +94,8 @@ export async function grid({ query, signal }) {
     [matches, note] = [concepts, said];
     list(keepPlace ? place : 0);
   });
-  requestAnimationFrame(() => select(kept.place));
+  select(kept.place);
+  requestAnimationFrame(() => select(place)); // it can scroll only once it is on the page
   addEventListener("resize", draw, { signal });
   return h(
     ".page.full",

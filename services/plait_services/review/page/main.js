@@ -100,7 +100,10 @@ async function enter() {
   );
   outbox.resume();
   addEventListener("keydown", onKey);
-  addEventListener("hashchange", () => location.hash.startsWith("#token=") || route());
+  addEventListener("hashchange", () => {
+    fill(document.getElementById("toast"));
+    if (!location.hash.startsWith("#token=")) route();
+  });
   route();
 }
 
