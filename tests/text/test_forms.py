@@ -54,7 +54,7 @@ def test_a_profile_of_prose_keeps_only_missing_codes():
 
 
 def test_cleaning_keeps_the_stop_words_that_change_a_finding():
-    text = "<p>There is NO effusion below the ribs, with XXXX 2 opacities. [**Name 12**] Studied; studying.</p>"
+    text = "<p>There is NO effusion below the ribs, with XXXX 2 opacities. [**Name 12**] Studied; studying. Rib.</p>"
     used = terms(pl.select(cleaned(pl.lit(text))).to_series())
-    assert used["term"].to_list()[:6] == ["no", "effusion", "below", "rib", "with", "opacity"]
-    assert stemmed(used)["term"].to_list()[6:] == ["study", "study"]
+    assert used["term"].to_list()[:6] == ["no", "effusion", "below", "rib", "with", "opacities"]
+    assert stemmed(used)["term"].to_list()[5:] == ["opacity", "study", "study", "rib"]

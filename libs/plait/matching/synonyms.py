@@ -11,7 +11,7 @@ _EVERYDAY = sorted({*STOP_WORDS, *WEAK_WORDS, *SIDES, *ROLES, "no", "not", "yes"
 
 def phrase(text: pl.Expr) -> pl.Expr:
     """Lower-case words with one space between them."""
-    return text.str.to_lowercase().str.replace_all(r"[^\p{L}\p{N}]+", " ").str.strip_chars()
+    return text.str.normalize().str.to_lowercase().str.replace_all(r"[^\p{L}\p{N}]+", " ").str.strip_chars()
 
 
 def tidied(entries: pl.DataFrame) -> pl.DataFrame:

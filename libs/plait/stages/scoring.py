@@ -47,7 +47,7 @@ def scored_candidates(
     # What a verdict lifted must not stay accepted if that verdict is undone.
     sure = (chance >= np.where(pairs.are_twins(), _LIKELY, _NEAR_CERTAIN)) & (decided == 0)
     if content:  # it may confirm what names suggest, but is never enough by itself
-        sure &= (logit == without_content) | (content.confirms(pairs.a, pairs.b) & (without_content > 0))
+        sure &= (logit == without_content) | content.confirms(pairs.a, pairs.b, without_content)
     sure &= pairs.is_unrivalled(logit) & ~pairs.words_object()
     alone = probability(pairs.alone) * ~pairs.forms_differ()
     links = pl.DataFrame(

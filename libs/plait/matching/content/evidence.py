@@ -76,13 +76,13 @@ class ContentEvidence:
         found[numbered] = np.minimum(found[numbered], _UNLIKE)
         return np.asarray(found, np.float32)
 
-    def confirms(self, a: Rows, b: Rows) -> NDArray[np.bool_]:
-        """Whether both have names and, if they are text, their content would link them without."""
-        found = self._named[a] & self._named[b] & ~self._is_prose[a] & ~self._is_prose[b]
+    def confirms(self, a: Rows, b: Rows, logit: Scores) -> NDArray[np.bool_]:
+        """Whether names and content would each link two texts alone. An id's shape confirms only a namesake."""
+        found = (self._name[a] == self._name[b]) & ~self._is_prose[a] & ~self._is_prose[b]
         for kind, inside, x, y in self._compared(a, b):
             if isinstance(kind, _Texts):
-                found[inside] = (kind.named & (kind.alike / _UNNAMED > _EVEN))[x, y]
-        return np.asarray(found)
+                found[inside] = kind.alike[x, y] / _UNNAMED > _EVEN
+        return np.asarray(found & self._named[a] & self._named[b] & (logit > 0))
 
     def _compared(self, a: Rows, b: Rows) -> Iterator[tuple["_Fields", NDArray[np.intp], Rows, Rows]]:
         """For each kind, which pairs lie within it, and their ends' places in it."""

@@ -21,11 +21,10 @@ TOP_TERMS = 25
 _MAX_CHARACTERS = 2000  # of a text; a section shows its kind well before that
 
 _DEBRIS = r"(?i)<[/a-z][^>]{0,80}>|&#?\w{2,6};|\bx{3,}\b|\[\*\*.{0,60}?\*\*\]|_{3,}"  # markup, and redaction marks
-_ENDINGS = ((r"(\w\w)ie[sd]$", "${1}y"), (r"(\w\w[^sui])s$", "$1"))
 
 
 def cleaned(text: pl.Expr) -> pl.Expr:
-    return text.str.slice(0, _MAX_CHARACTERS).str.replace_all(_DEBRIS, " ").str.strip_chars()
+    return text.str.slice(0, _MAX_CHARACTERS).str.normalize().str.replace_all(_DEBRIS, " ").str.strip_chars()
 
 
 def terms(texts: pl.Series) -> pl.DataFrame:
@@ -33,15 +32,19 @@ def terms(texts: pl.Series) -> pl.DataFrame:
     found = pl.DataFrame({"term": texts.str.to_lowercase().str.extract_all(r"\p{L}{2,30}")}).with_row_index("text")
     found = found.explode("term").filter(~pl.col("term").is_in(sorted(FUNCTION_WORDS)))
     spellings = found["term"].unique()
-    plain = spellings
-    for ending, replacement in _ENDINGS:
-        plain = plain.str.replace(ending, replacement)
-    return found.with_columns(pl.col("term").replace(spellings, plain))
+    singular = _singular(spellings.to_frame())
+    # A plural counts as its singular only if that is in use too: diabetes has none.
+    known = singular.is_in(spellings.implode())
+    return found.with_columns(pl.col("term").replace(spellings.filter(known), singular.filter(known)))
+
+
+def _singular(used: pl.DataFrame) -> pl.Series:
+    return used["term"].str.replace(r"(\w\w)ie[sd]$", "${1}y").str.replace(r"(\w\w[^sui])s$", "$1")
 
 
 def stemmed(used: pl.DataFrame) -> pl.DataFrame:
     """Studying and studied become study. Stems are no words, so they are not for showing."""
-    return used.with_columns(pl.col("term").str.replace(r"(\w{3})(ing|ed|e)$", "$1"))
+    return used.with_columns(_singular(used).str.replace(r"(\w{3})(ing|ed|e)$", "$1"))
 
 
 def commonest(used: pl.DataFrame, most: int, by: str = "text") -> pl.DataFrame:
