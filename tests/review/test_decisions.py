@@ -77,3 +77,12 @@ def test_undo_by_number_restores_what_held_before_unless_overtaken(unreviewed):
         decide(unreviewed, {"undo": 2})
     assert [decide(unreviewed, {"undo": number}) for number in (3, 3, 2, 1)] == [1, 0, 1, 1]
     assert unreviewed.decisions()["verdict"].to_list()[3:] == ["different", "same", "undo"]
+
+
+def test_undo_does_not_bring_back_a_range_that_overlaps_a_newer_one(unreviewed):
+    rule = {"source": "synthetic_1995", "variable": "SBP", "harmonized_code": "", "missing_reason": "implausible"}
+    decide(unreviewed, rule | {"code": "[160,inf)"})
+    decide(unreviewed, {"undo": 1})
+    decide(unreviewed, rule | {"code": "[170,inf)"})
+    with pytest.raises(InputError, match="overlap"):
+        decide(unreviewed, {"undo": 2})

@@ -52,6 +52,9 @@ def decide(sheet: Any, state: Harmonization, log: Sequence[Decision], notes: lis
         made = list(_on_names(lines, state, where))
     elif set(_UNDO) <= set(table.columns):
         made = _taken_back(lines, log, where)
+        after = Harmonization(state.linked, [*log, *(decision for _, decision in made)])
+        for row in after.verdicts.rules.keys() & {state.row_of.get(d.a) for _, d in made if d.rule}:
+            _refuse_unusable(after.members[row], where)
     elif exchange_in.is_crosswalk(table):
         made = exchange_in.imported(table, state, where, notes)
     else:
@@ -124,7 +127,7 @@ def _on_pair(state: Harmonization, line: _Line, a: int, b: int, where: str) -> t
 
 def _on_pairs(lines: list[_Line], state: Harmonization, where: str) -> Iterator[tuple[int, Decision]]:
     for line in lines:
-        if line["verdict"].casefold() in ("name", "undo") and not (line["variable_b"] or line.get("code")):
+        if line["verdict"].casefold() in ("name", "undo") and not (line["source_b"] or line.get("code")):
             # A name's row in the listing of decisions.
             key, name = state.variables[_row(state, line, "_a", where)].key, line.get("becomes", "")
             yield line["line"], Decision(_verdict(line, where, ("name", "undo")), key, name=name, **_said(line))
