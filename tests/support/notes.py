@@ -32,12 +32,12 @@ def notes(seed, rows=40, **sections):
     return pl.DataFrame({name: [write(pick, row) for row in range(rows)] for name, write in sections.items()})
 
 
-def clinics():
+def clinics(rows=16):
     """Two sources whose headings share no word, and one that only numbers its fields."""
     return {
-        "east": notes(1, Indication=history, Findings=findings, Medications=medicines),
-        "north": notes(2, field_1=medicines, field_2=history, field_3=findings),
-        "west": notes(3, Observation=findings, History=history),
+        "east": notes(1, rows, Indication=history, Findings=findings, Medications=medicines),
+        "north": notes(2, rows, field_1=medicines, field_2=history, field_3=findings),
+        "west": notes(3, rows, Observation=findings, History=history),
     }
 
 

@@ -50,7 +50,7 @@ def test_linkage_distances_give_the_knee_and_the_last_large_drop():
 
 
 def test_the_method_merges_fields_whatever_their_names(project):
-    project.link(clinics(), method="hausdorff")
+    project.link(clinics(40), method="hausdorff")
     assert frozenset({"east:Findings", "north:field_3", "west:Observation"}) in groups(project)
     assert not any({"east:Findings", "west:History"} <= group for group in groups(project))
     assert project.neighbours(1).filter(variable_a="Indication")["variable_b"].to_list() == ["field_2", "History"]

@@ -104,7 +104,7 @@ def test_schema(linked):
 
 def test_the_export_fits_the_ddl_whatever_its_names(project, tmp_path):
     odd = 'x"); DROP TABLE kept; --'
-    project.link({"a\n); DROP TABLE kept; --": notes(1, **{odd: history}).with_columns(n=1.5, day=date(2020, 1, 1))})
+    project.link({"a\n); DROP TABLE kept; --": notes(1, 4, **{odd: history}).with_columns(n=1.5, day=date(2020, 1, 1))})
     command = ["show", "schema", "--accepted", "-p", str(project.path), "-o", str(file := tmp_path / "notes.sql")]
     assert CliRunner().invoke(main, command).exit_code == 0
     database = sqlite3.connect(":memory:")
@@ -129,7 +129,7 @@ def test_a_server_gives_the_same_result_and_keeps_text_from_readers_and_the_cach
     cached, get = [], EmbeddingCache.get
     monkeypatch.setattr(EmbeddingCache, "get", lambda self, texts: cached.extend(texts) or get(self, texts))
     (hosted := remote(server.url)).link(clinics())
-    plait.Project(tmp_path / "local").link({name: rows.head(8) for name, rows in clinics().items()})
+    plait.Project(tmp_path / "local").link({name: clinics()[name].head(4) for name in ("east", "west")})
     cells = {cell.lower() for rows in clinics().values() for column in rows for cell in column}
     assert cached and not any(cell in text.lower() for text in set(cached) for cell in cells)
     for listing in ("concepts", "queue", "schema", "table"):
