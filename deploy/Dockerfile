@@ -9,7 +9,7 @@ RUN apt-get update && apt-get install --yes --no-install-recommends wget && rm -
  && install --directory --owner plait /data /artifacts \
  && echo '{}' > /home/plait/ray_bootstrap_config.yaml
 # Without that file, Ray's head asks cloud metadata addresses where it is.
-ENV RAY_USAGE_STATS_ENABLED=0 RAY_USAGE_STATS_REPORT_URL=disabled:// \
+ENV GRPC_ENABLE_FORK_SUPPORT=0 RAY_USAGE_STATS_ENABLED=0 RAY_USAGE_STATS_REPORT_URL=disabled:// \
     HF_HOME=/opt/models PLAIT_FOLDER=/data \
     UV_SYSTEM_PYTHON=1 UV_NO_CACHE=1 UV_COMPILE_BYTECODE=1
 COPY pyproject.toml constraints.txt README.md LICENSE /src/

@@ -61,6 +61,7 @@ class LocalCluster:
             "RAY_USAGE_STATS_REPORT_URL": "disabled://",
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on Linux too, it keeps Ray on loopback
             "RAY_TRAIN_WORKER_GROUP_START_TIMEOUT_S": "300",
+            "GRPC_ENABLE_FORK_SUPPORT": "0",  # its handlers can crash the processes that Ray's head starts
             "GLOO_SOCKET_IFNAME": "lo",
             "no_proxy": ",".join(filter(None, [_HOST, os.environ.get("no_proxy")])),
         }

@@ -113,7 +113,8 @@ class Gateway:
                 yield (last := seen)
             if seen.state not in ACTIVE:
                 return
-            yield None
+            # A job that is soon done is seen at once; a long one is looked at less often.
+            yield from [None] * (1 if time.monotonic() < deadline - _WATCH_SECONDS + 2 else 4)
 
     def cancel(self, caller: Caller, project: str, job: str) -> Job:
         found = self.job(caller, project, job)

@@ -13,7 +13,7 @@ from plait.domain.errors import InputError, NotFoundError
 from plait.matching.vector_index import SearchIndex
 from plait.stages.artifacts import Artifacts, load, save
 from plait_services.runtime.backend import Backend
-from plait_services.runtime.database import COLLECTION
+from plait_services.runtime.database import COLLECTION, lookup
 
 VARIABLES = "variables"
 
@@ -44,6 +44,7 @@ class Collections:
     def __init__(self, backend: Backend) -> None:
         self._backend, self._loading = backend, threading.Lock()
         self._loaded: OrderedDict[tuple[str, str], tuple[int, Collection]] = OrderedDict()
+        self._find = lookup(backend.engine, COLLECTION, "project", "name")
 
     def prepare(
         self, project: str, artifacts: Artifacts, name: str, keys: Sequence[str], vectors: Vectors
@@ -53,7 +54,8 @@ class Collections:
         stored = {"vectors": artifacts.put(scratch), "keys": save(artifacts, keys)}
 
         def swap(connection: sa.Connection) -> int:
-            replaced = COLLECTION.delete().where(*_named(project, name)).returning(COLLECTION.c.version)
+            named = COLLECTION.c.project == project, COLLECTION.c.name == name
+            replaced = COLLECTION.delete().where(*named).returning(COLLECTION.c.version)
             version: int = (connection.scalar(replaced) or 0) + 1
             connection.execute(COLLECTION.insert().values(project=project, name=name, version=version, **stored))
             return version
@@ -61,21 +63,16 @@ class Collections:
         return swap
 
     def current(self, project: str, name: str) -> tuple[int, Collection]:
-        with self._backend.engine.connect() as connection:
-            if not (row := connection.execute(COLLECTION.select().where(*_named(project, name))).mappings().first()):
-                raise NotFoundError(f"The project has no collection {name}.")
-        if (found := self._loaded.get((project, name))) and found[0] >= row["version"]:
+        if not (row := self._find(project, name)):
+            raise NotFoundError(f"The project has no collection {name}.")
+        if (found := self._loaded.get((project, name))) and found[0] >= row.version:
             return found
         with self._loading:
-            if not (found := self._loaded.get((project, name))) or found[0] < row["version"]:
+            if not (found := self._loaded.get((project, name))) or found[0] < row.version:
                 artifacts = self._backend.projects.artifacts(project)
-                index = SearchIndex.read(artifacts.path(row["vectors"]))
-                found = row["version"], Collection(index, load(artifacts, row["keys"], list[str]))
+                index = SearchIndex.read(artifacts.path(row.vectors))
+                found = row.version, Collection(index, load(artifacts, row.keys, list[str]))
                 self._loaded[project, name] = found
                 if len(self._loaded) > _LOADED:
                     self._loaded.popitem(last=False)
             return found
-
-
-def _named(project: str, name: str) -> tuple[sa.ColumnElement[bool], ...]:
-    return COLLECTION.c.project == project, COLLECTION.c.name == name

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from plait.domain.errors import DeniedError, InputError, NotFoundError, TooFastError, UnauthenticatedError
 from plait.wire.operations import Role
 from plait_services.runtime.config import Config
-from plait_services.runtime.database import TOKEN
+from plait_services.runtime.database import TOKEN, lookup
 from plait_services.runtime.live import Live
 
 EVERY_PROJECT = "*"
@@ -48,6 +48,7 @@ ROOT = Caller("root", EVERY_PROJECT, frozenset({"admin"}))
 class Tokens:
     def __init__(self, engine: sa.Engine, live: Live, config: Config) -> None:
         self._engine, self._live, self._config = engine, live, config
+        self._hashed = lookup(engine, TOKEN, "hash")
 
     def authenticate(self, authorization: str) -> Caller:
         """`authorization` is the header of that name."""
@@ -57,8 +58,7 @@ class Tokens:
         digest = _hash(token)
         if self._config.root_token and hmac.compare_digest(digest, _hash(self._config.root_token)):
             return ROOT  # services call each other with it, so it has no limit of rate
-        with self._engine.connect() as connection:
-            row = connection.execute(TOKEN.select().where(TOKEN.c.hash == digest)).first()
+        row = self._hashed(digest)
         if not row or (row.project == EVERY_PROJECT and self._config.root_token):
             raise UnauthenticatedError("The token is unknown or revoked.")
         if self._live.count_request(digest) > self._config.requests_per_minute:

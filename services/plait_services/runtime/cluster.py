@@ -5,6 +5,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +29,12 @@ def connected(config: Config) -> Any:
                 ray.shutdown()
         if not ray.is_initialized():
             # Workers' output may quote data, so it stays out of the service's log.
-            ray.init(config.ray_address, log_to_driver=False, configure_logging=False)
+            join = partial(ray.init, config.ray_address, log_to_driver=False, configure_logging=False)
+            try:
+                join()
+            except ConnectionError:  # the head starts a process for each client, and now and then that fails
+                ray.shutdown()
+                join()
     return ray
 
 

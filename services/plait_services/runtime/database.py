@@ -1,6 +1,8 @@
 """The tables that only servers use. `plait.adapters.migrations` creates them."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -34,6 +36,19 @@ def engine_for(config: Config) -> sa.Engine:
     folder = Path(config.project_folder or config.folder)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return sqlite_engine(folder / "plait.sqlite", connect_args={"timeout": 60}, **pool)
+
+
+def lookup(engine: sa.Engine, table: sa.TableClause, *keys: str) -> Callable[..., Any]:
+    """Finds the one row with these values of the keys, or None. Every request makes a few such reads."""
+    query = table.select().where(*(table.c[key] == sa.bindparam(key) for key in keys))
+    if engine.name == "postgresql":  # one round trip, not three
+        engine = engine.execution_options(isolation_level="AUTOCOMMIT")
+
+    def find(*values: str) -> Any:
+        with engine.connect() as connection:
+            return connection.execute(query, dict(zip(keys, values, strict=True))).first()
+
+    return find
 
 
 def upgrade(engine: sa.Engine) -> None:

@@ -19,7 +19,7 @@ from plait.wire.messages import ACTIVE, Job, Output, Submission
 from plait.wire.status import status_of
 from plait.wire.v1.events_pb2 import DeadLetter, StepReady
 from plait_services.runtime.config import Config
-from plait_services.runtime.database import JOB, hold
+from plait_services.runtime.database import JOB, hold, lookup
 from plait_services.runtime.events import DEAD_LETTERS, Outbox, topic_of
 from plait_services.runtime.live import IDLE, Live
 from plait_services.runtime.requests import Once, earlier_answers, remember
@@ -63,6 +63,7 @@ class Jobs:
     def __init__(self, engine: sa.Engine, outbox: Outbox, live: Live, config: Config) -> None:
         self._engine, self._outbox, self._live, self._config = engine, outbox, live, config
         self.clock: Callable[[], float] = time.time
+        self._find = lookup(engine, JOB, "project", "id")
 
     def submit(self, project: str, caller: str, submission: Submission, service: str) -> Job:
         once = Once(project, caller, submission)
@@ -81,9 +82,7 @@ class Jobs:
         return self.get(project, job)
 
     def get(self, project: str, job: str) -> Job:
-        with self._engine.connect() as connection:
-            row = connection.execute(JOB.select().where(JOB.c.project == project, JOB.c.id == job)).first()
-        if not row:
+        if not (row := self._find(project, job)):
             raise NotFoundError("The project has no such job.")
         return self._message(row)
 

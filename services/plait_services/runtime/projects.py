@@ -7,6 +7,7 @@ import uuid
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import sqlalchemy as sa
@@ -23,7 +24,7 @@ from plait.wire.names import check_name
 from plait.wire.operations import Role
 from plait_services.runtime.access import Caller
 from plait_services.runtime.config import Config
-from plait_services.runtime.database import COLLECTION, JOB, PROJECT, REQUEST, TOKEN, hold
+from plait_services.runtime.database import COLLECTION, JOB, PROJECT, REQUEST, TOKEN, hold, lookup
 
 LOCAL = "local"  # the name of a project folder that is served in place
 
@@ -46,19 +47,19 @@ class Projects:
     def __init__(self, engine: sa.Engine, config: Config) -> None:
         self._engine, self._config = engine, config
         self._copies = Path(config.folder).resolve() / "copies"
+        self._named, self._with_id = lookup(engine, PROJECT, "name"), lookup(engine, PROJECT, "id")
 
     def find(self, caller: Caller, name: str, role: Role) -> Hosted:
         """The way in for every request."""
         caller.require(name, role)
-        return self._one(PROJECT.c.name == check_name(name, "project"), name)
+        return self._hosted(self._named(check_name(name, "project")), name)
 
     def by_id(self, project: str) -> Hosted:
-        return self._one(PROJECT.c.id == project, "of this job")
+        return self._hosted(self._with_id(project), "of this job")
 
-    def _one(self, which: sa.ColumnElement[bool], name: str) -> Hosted:
-        with self._engine.connect() as connection:
-            if not (row := connection.execute(PROJECT.select().where(which)).first()):
-                raise NotFoundError(f"The server has no project {name}.")
+    def _hosted(self, row: Any, name: str) -> Hosted:
+        if not row:
+            raise NotFoundError(f"The server has no project {name}.")
         if self._config.project_folder:
             return Hosted(row.id, row.name, msgspec.json.encode(self._folder().settings()).decode())
         return Hosted(*row)
@@ -117,10 +118,8 @@ class Projects:
 
     def erase_if_deleted(self, project: str) -> None:
         """A step that was running goes on storing files for a moment."""
-        with self._engine.connect() as connection:
-            if connection.execute(PROJECT.select().where(PROJECT.c.id == project)).first():
-                return
-        self.artifacts(project).erase()
+        if not self._with_id(project):
+            self.artifacts(project).erase()
 
     def expire_leftovers(self) -> None:
         """This process's local copies, and the work folders of steps that were killed."""
