@@ -47,7 +47,11 @@ def configure(project, text, folder):
 
 
 def test_every_listing_is_the_folders(linked, undisturbed):
-    arguments = {"search": ("blood pressure", 3), "grid": ("synthetic_1995",), "trace": (undisturbed.table().columns[2], 5)}
+    arguments = {
+        "search": ("blood pressure", 3),
+        "grid": ("synthetic_1995",),
+        "trace": (undisturbed.table().columns[2], 5),
+    }
     assert linked.summary() == undisturbed.summary()
     for name in operations.LISTINGS:
         needed = [p for p in inspect.signature(getattr(undisturbed, name)).parameters.values() if p.default is p.empty]
