@@ -27,36 +27,38 @@ from plait.matching import combiner
 from plait.matching.combiner import Pass, Term
 from plait.matching.hgnn import graph_evidence
 from plait.matching.neighbours import neighbours
-from plait.matching.pairs import Pairs, search_depth
+from plait.matching.pairs import MARKS_IN_WAVES, Pairs, search_depth
 from plait.matching.views import distinct
 from plait.stages.ingest import find_sources, ingest, variables_of
 from sets import BENCH, SETS, inputs, require_data, score
 
 # A feature marked + can only raise the score, - only lower it, and ? does either: it says which case this is.
 ALONE = {
-    "text": "?labelled +label_meaning +title_meaning +label_letters +title_letters +full_label +same_label "
+    "text": "?labelled ?mute +label_meaning +title_meaning +label_letters +title_letters +full_label +same_label "
     "+same_full_label +name_letters +same_name +words_covered_least +words_covered_most +question_meaning "
     "+numbers_agree -numbers_differ -one_numbered -contrast +key_words +topic +all_covered_least +all_covered_most "
     "-one_negated -one_sided +subject_covered_least +subject_covered_most "
     + " ".join(f"-one_is_{role}" for role in ROLES),
     "levels": "?labelled ?have_levels +level_words +levels_contained +levels_shared -kinds_differ +variety "
     "+level_letters_least +level_letters_most +level_meaning -one_has_levels -blank -bare +binary",
-    "distribution": "?have_codes ?have_moments +codes +code_shares +filled +location +spread +magnitude "
-    "+relative_spread +extremes +unit",
+    "distribution": "?mute +quantiles ?have_codes ?have_moments +codes +code_shares +filled +location +spread "
+    "+magnitude +relative_spread +extremes +unit",
     "graph": "+graph",
 }
 IN_CONTEXT = {evidence: f"{features} ?one_to_one" for evidence, features in ALONE.items()} | {
+    "text": f"{ALONE['text']} ?one_to_one " + " ".join(f"-{mark}_in_waves" for mark in MARKS_IN_WAVES),
     "position": "?one_to_one +neighbours_least +neighbours_most",
     "rivals": "?one_to_one +margin_least +margin_most -rival_strongest -rival_weakest -names_share_a_source "
     "-names_ever_share_a_source",
     "agreement": "?one_to_one +others_agree -others_disagree +partners_alike +names_elsewhere",
 }
 _PLAIN_LIKENESS = ("same_name", "same_full_label", "key_words", "topic", "title_meaning", "level_words")
-HIDDEN = 6
+HIDDEN = 8
+STEPS = 3000
 ROWS = 12_000  # pairs drawn from one project
 CONTESTS = 600
 RIVALS = 16
-RANKING = 0.15  # the weight of winning contests, beside that of calibrated probabilities
+RANKING = 0.4  # the weight of winning contests, beside that of calibrated probabilities
 
 
 @dataclass
@@ -119,6 +121,8 @@ def cuts(
             cut = [replace(variable, profile=None, statistics=None, question="") for variable in cut]
         if turn % 6 == 5 and any(variable.profile for variable in cut):
             cut = [replace(variable, label="", question="", levels={}) for variable in cut]
+            if turn % 12 == 5:
+                cut = [replace(variable, name=f"v{rng.randrange(10**6)}") for variable in cut]
         if len({variable.source for variable in cut}) > 1:
             yield (0.5 if turn < 6 else 0.08), rows, cut
 
@@ -228,14 +232,14 @@ def fit_pass(cases: list[Case], design: dict[str, str]) -> Pass:
     linear, prior = sign * 0.1, torch.tensor(-3.0)
     parameters = [each.requires_grad_() for each in (hidden, offsets, output, linear, prior)]
     optimizer = torch.optim.Adam(parameters, 0.03)
-    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, steps := 2000)
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, STEPS)
 
     def logit(features: torch.Tensor) -> torch.Tensor:
         z = features - centre
         return torch.tanh(z @ (hidden * mask) + offsets) @ output + z @ linear + prior
 
     for batch, slots in zip(
-        torch.randint(len(y), (steps, 3072)), torch.multinomial(say, steps * 128, True).view(steps, -1), strict=True
+        torch.randint(len(y), (STEPS, 3072)), torch.multinomial(say, STEPS * 128, True).view(STEPS, -1), strict=True
     ):
         loss = torch.nn.functional.binary_cross_entropy_with_logits(logit(x[batch]), y[batch], w[batch])
         field = logit(rival_x[slots]).masked_fill(padding[slots], -1e4)

@@ -44,7 +44,9 @@ def test_a_new_wave_keeps_decisions_and_names_and_asks_nothing_old(waves):
     waves.verdict("same", "2003:SMK", "2004:TOB")
     waves.add("2000", "YEARS", "Age in years", list(range(20, 60)))
     waves.add("2000", "TOB", "Cigarette smoking status", COIN, {1: "Current", 2: "Never"})
-    assert waves.link().queued == 0
+    waves.link()
+    assert set(waves.project.queue()["source_a"]) <= {"2000"}
+    waves.verdict("same", "2000:YEARS", "2001:AGE")
     assert waves.project.table().columns == ["source", "AGE", "SMK"]
 
 

@@ -19,6 +19,8 @@ from plait.matching.value_evidence import ValueEvidence
 from plait.matching.views import Feature, Rows, Scores, View, distinct, unit
 from plait.matching.wording import wordings
 
+MARKS_IN_WAVES = ("contrast", "numbers_differ", "one_is_grouped", "one_negated")
+
 _BLEND_WIDTH = 64
 _CLEAR_LEAD = 1.5  # in log-odds
 _CERTAIN = 8
@@ -59,6 +61,9 @@ class Pairs:
     def look_around(self, logit: Scores) -> None:
         """Add, or renew, the features that depend on the scores of other pairs."""
         self._keep(self._context.features(logit))
+        # Between cohorts a first reading stands in for a second. Between waves, which repeat both, it does not.
+        waves = self.features["one_to_one"].astype(np.float32)
+        self._keep((f"{mark}_in_waves", self.features[mark] * waves) for mark in MARKS_IN_WAVES)
 
     @threadpool_limits.wrap(1, "blas")  # type: ignore[untyped-decorator]  # the products are too small to share out
     def score(self, passes: Sequence[Pass], progress: Progress = silent, decided: Any = 0) -> Scores:
@@ -91,7 +96,8 @@ class Pairs:
         unrelated |= (found["subject_covered_most"] < 0.5) & (
             found["same_label"] == 0
         )  # each has a rare word of its own
-        return np.asarray((found["contrast"] > 0) | (found["numbers_differ"] > 0.5) | unrelated)
+        narrowed = (found["tense_differs"] > 0) & (found["same_name"] == 0)  # smokers, and former smokers
+        return np.asarray((found["contrast"] > 0) | (found["numbers_differ"] > 0.5) | unrelated | narrowed)
 
 
 def search_depth(variables: Sequence[Variable]) -> int:

@@ -31,6 +31,10 @@ class TextEvidence:
         labels, self.label_row = distinct(each.label for each in said)
         self.name_row = distinct(each.name for each in said)[1]
         self.labelled = np.array([bool(variable.label or variable.question) for variable in variables])
+        # With no label and a name such as V17, only the values can tell.
+        self._mute = ~self.labelled & np.array(
+            [not re.search(r"[^\W\d_]{3}", each.name.removeprefix("var")) for each in said]
+        )
         self._full_label_row = distinct(plain(variable.label) for variable in variables)[1]
         known = {word for label in labels for word in words(label)}
         # A name adds the words of it that some label uses too; the rest of a name is a code.
@@ -82,6 +86,7 @@ class TextEvidence:
     def features(self, a: Rows, b: Rows) -> Iterator[Feature]:
         both_labelled = self.labelled[a] & self.labelled[b]
         yield "labelled", (self.labelled[a].astype(np.float32) + self.labelled[b]) / 2
+        yield "mute", (self._mute[a] | self._mute[b]) & (self.name_row[a] != self.name_row[b])
         yield "label_meaning", self.label.dot(a, b)
         yield "title_meaning", self._title.dot(a, b)
         yield "key_words", self._key_words.dot(a, b)
@@ -105,6 +110,7 @@ class TextEvidence:
         yield "numbers_differ", (numbered[a] & numbered[b]) * (1 - shared)
         yield "one_numbered", numbered[a] != numbered[b]
         yield "one_negated", self._negated[a] != self._negated[b]
+        yield "tense_differs", self._contrasts.differ_on("former", a, b)
         yield "one_sided", self._contrasts.one_sided(a, b)
         yield "contrast", self._contrasts.opposed(a, b)
 

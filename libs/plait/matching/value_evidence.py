@@ -52,6 +52,8 @@ class ValueEvidence:
         self._filled = np.array([v.profile.valid / max(v.profile.rows, 1) if v.profile else np.nan for v in variables])
         self._filled = self._filled.astype(np.float32)
         self._moments = np.array([_moments(variable) for variable in variables], np.float32).T.copy()
+        inner = [v.profile.quantiles[1:-1:2] if v.profile and v.profile.quantiles else [np.nan] * 5 for v in variables]
+        self._quantiles = np.array(inner, np.float32).reshape(-1, 5).T.copy()
         self._bare = self._blank & np.array([not variable.label for variable in variables])
         self._binary = np.array([_is_binary(*each) for each in zip(variables, held, levels, strict=True)], np.int8)
         units = [unit_of(variable) for variable in variables]
@@ -112,6 +114,8 @@ class ValueEvidence:
             yield "location", told * _likeness((median[a] - median[b] * factor) / spread, 0.7)
             yield "spread", told * _likeness(shape + size, 0.6)
             yield "magnitude", told * _likeness(size, 0.5)
+            gap = sum(np.abs(each[a] - each[b] * factor) for each in self._quantiles) / spread
+            yield "quantiles", told * _likeness(gap, 0.6)
             ends = np.abs(low[a] - low[b] * factor) + np.abs(high[a] - high[b] * factor)
             yield "extremes", told * _likeness(ends / spread, 3)
 

@@ -53,6 +53,11 @@ class Contrasts:
         x, y = self._taken[first], self._taken[second]
         return np.asarray(((x & ~y != 0) & (y & ~x != 0)).any(axis=1))[back]
 
+    def differ_on(self, word: str, a: Rows, b: Rows) -> NDArray[np.bool_]:
+        """Whether the texts name different sides, or only one names any, of the contrast that has the word."""
+        taken = self._taken[self._row, SIDES[word][0][0]]
+        return np.asarray(taken[a] != taken[b])
+
     def one_sided(self, a: Rows, b: Rows) -> NDArray[np.bool_]:
         """Whether one text takes a side where the other is silent: "mother's age" and "age"."""
         named = np.packbits(self._taken > 0, axis=1)

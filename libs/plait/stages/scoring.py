@@ -19,9 +19,9 @@ from plait.matching.views import Rows, distinct
 from plait.stages.candidates import PLAUSIBLE
 from plait.stages.verdicts import Verdicts
 
-_NEAR_CERTAIN = 0.9
+_NEAR_CERTAIN = 0.95
 _OPPOSED = 0.3
-_LIKELY = 0.7  # enough for a variable that repeats both name and label; its values are checked when rules are drafted
+_LIKELY = 0.6  # enough for a variable that repeats both name and label; its values are checked when rules are drafted
 
 
 def scored_candidates(
