@@ -70,6 +70,7 @@ class KafkaBus:
             max_poll_interval_ms=2 * lease,
         )
         try:
+            consumer.partitions_for_topic(topic_of(service))  # or the first assignment may be made without them
             yield _Consumer(consumer)
         finally:
             consumer.close(autocommit=False, timeout_ms=2000)
