@@ -53,6 +53,7 @@ bench: install
 	$(BIN)/python benchmarks/scale.py
 	$(BIN)/python benchmarks/export.py
 	$(BIN)/python benchmarks/graph_training.py
+	$(BIN)/python benchmarks/free_text.py
 	$(BIN)/python benchmarks/sonar.py
 	$(BIN)/python benchmarks/anchors.py
 	$(BIN)/python benchmarks/fusion.py

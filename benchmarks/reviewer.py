@@ -1,6 +1,6 @@
 """A simulated reviewer answers the head of natality's queue from the gold, one question at a time.
 
-It passes over the reporting flags that the gold leaves out. It relinks once, halfway.
+It passes over the reporting flags that the gold leaves out.
 """
 
 import tempfile
@@ -23,9 +23,6 @@ def review(folder: Path) -> None:
     (project := plait.Project(folder / "project")).link(*inputs("natality"))
     queue, seconds = project.queue(), []
     for decided in range(DECISIONS + 1):
-        if decided == DECISIONS // 2:
-            project.link()
-            queue = project.queue()
         if decided % 60 == 0:
             project.concepts().write_csv(file := folder / "concepts.csv")
             found = score("natality", "concepts", file)

@@ -134,3 +134,11 @@ def test_no_match_is_recorded_with_its_reason(targeted):
     targeted.decide(cells.with_columns(verdict=pl.lit("none"), comment=pl.lit("not collected")))
     after = targeted.grid().filter(pl.col("variable_a") != "body_mass_lb", source_b="synthetic_2015")
     assert after["status", "comment"].rows() == [("no match", "not collected")] * 2
+
+
+def test_a_same_between_two_concepts_keeps_both_whole(project):
+    before = project.concepts(accepted=True).filter(pl.col("concept").is_in(["AGE", "SBP"]))
+    pair = {"source_a": "synthetic_2015", "variable_a": "age", "source_b": "synthetic_1995", "variable_b": "SBP"}
+    project.decide(pl.DataFrame(pair | {"verdict": "same"}))
+    after = project.concepts(accepted=True).join(before, on=["source", "variable"])
+    assert len(after) == len(before) == 6 and after["concept"].n_unique() == 1

@@ -67,7 +67,7 @@ def concepts(project: "Project", accepted: bool, output: Path | None) -> str:
 @with_project
 def queue(project: "Project", output: Path | None) -> str:
     """Open candidates, next to review first."""
-    then = f"Fill in `verdict` with same or different, then run: {command_line(project, f'decide {output}')}"
+    then = f"Fill in `verdict` (same, different, broader, narrower), then: {command_line(project, f'decide {output}')}"
     brief = "source_a variable_a label_a source_b variable_b label_b probability caution"
     return deliver(project.queue(), output, "open candidate", brief, then)
 

@@ -15,7 +15,7 @@ class _Loader(yaml.BaseLoader):
     def fetch_more_tokens(self) -> None:
         if self.flow_level + len(self.indents) > _MAX_DEPTH:
             raise yaml.MarkedYAMLError(problem="nested too deeply", problem_mark=self.get_mark())
-        super().fetch_more_tokens()  # type: ignore[no-untyped-call]
+        super().fetch_more_tokens()
 
     def compose_node(self, parent: Any, index: Any) -> Any:
         if self.check_event(yaml.AliasEvent):  # a few aliases can stand for billions of values

@@ -66,11 +66,11 @@ class Pairs:
         self._keep((f"{mark}_in_waves", self.features[mark] * waves) for mark in MARKS_IN_WAVES)
 
     @threadpool_limits.wrap(1, "blas")  # type: ignore[untyped-decorator]  # the products are too small to share out
-    def score(self, passes: Sequence[Pass], progress: Progress = silent, decided: Any = 0) -> Scores:
-        """A pair that is `decided`, 1 or -1, counts as certain in the eyes of the pairs around it."""
+    def score(self, passes: Sequence[Pass], progress: Progress = silent, confirmed: Any = False) -> Scores:
+        """A `confirmed` pair counts as certain in the eyes of the pairs around it."""
         self.alone = logit = passes[0](self.features)
         for done, later in enumerate(passes[1:], 1):
-            self.look_around(np.where(decided, np.float32(_CERTAIN) * decided, logit).astype(np.float32))
+            self.look_around(np.where(confirmed, np.float32(_CERTAIN), logit))
             logit = later(self.features)
             progress("Scoring candidates", done, len(passes) - 1)
         return logit

@@ -42,7 +42,11 @@ def distribution(member: Member, rules: Sequence[Rule]) -> Distribution | None:
     valid = counts.total() if profile.complete else profile.valid
     other = exact.get(OTHER)
     if other and other.harmonized_code == OTHER and not member.has_few_codes and member.scale != "levels":
-        quantiles = tuple(value * other.factor + other.offset for value in profile.quantiles)
+        caps = [(span, number) for span, rule in ranges if (number := as_number(rule.harmonized_code)) is not None]
+        quantiles = tuple(
+            next((number for span, number in caps if value in span), value * other.factor + other.offset)
+            for value in profile.quantiles
+        )
         return Distribution(profile.rows, valid, {}, quantiles, (profile.sd or 0) * abs(other.factor))
     return Distribution(profile.rows, valid, dict(counts) if profile.complete else {}, ())
 

@@ -114,8 +114,26 @@ class Harmonization:
 
     @cached_property
     def concepts(self) -> Groups:
-        """The best grouping."""
-        groups, (a, b, repeated) = self.verdicts.groups(self._source), self.linked.sure
+        """The best grouping.
+
+        A `same` is said of two wholes, so it joins them last. Joined first, the pair would dilute its own links.
+        """
+        groups = self.verdicts.groups(self._source)
+        circles = ((groups.members[groups.of[a]], groups.members[groups.of[b]]) for a, b in self.different)
+        apart = {pair for ours, theirs in circles for pair in product(ours, theirs)}
+        opposed = {row for pair in self.different for row in pair}
+        wholes, torn = self._grown(Groups(self._source, apart)), False
+        for rows in wholes.listed() if self.same else ():
+            known = list({groups.of[row] for row in rows if row in self.approvals or row in opposed})
+            if any(groups.ruled_apart(*pair) for pair in combinations(known, 2)):
+                torn = True
+            else:
+                for row in rows[1:]:
+                    groups.join(rows[0], row)
+        return self._grown(groups) if torn else groups if self.same else wholes
+
+    def _grown(self, groups: Groups) -> Groups:
+        a, b, repeated = self.linked.sure
         # Only links that repeat a label are followed one by one. All others must convince on average.
         chain(a[repeated], b[repeated], self._source, groups)
         self._join_repeats(groups)

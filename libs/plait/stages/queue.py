@@ -41,7 +41,9 @@ def open_candidates(
         pl.Series([not concepts.ruled_apart(*ends) for ends in joins["x", "y"].rows()], dtype=pl.Boolean)
     )
     splits = _spanning(_between(links.filter(inside), accepted), accepted)
-    splits = splits.with_columns(use=(1 - pl.col("probability")) * pl.col("pairs"))
+    # A sure link is asked about only for its codes; any other has a rival or a word against it.
+    doubt = pl.when("sure").then(0.5 * (1 - pl.col("probability"))).otherwise(1.1 - pl.col("probability"))
+    splits = splits.with_columns(use=doubt * pl.col("pairs"))
     asked = pl.concat([joins, splits]).sort("use", "a", "b", descending=[True, False, False])
     return asked.select(links.columns).cast({"probability": pl.Float32})
 

@@ -37,15 +37,15 @@ def scored_candidates(
 ) -> pl.DataFrame:
     also = [*also, *content.candidates(depth)] if content else also
     pairs, passes = Pairs(variables, graph, encode, depth, progress, also), shipped_passes()
-    decided = _decided(variables, decisions, pairs)
-    logit = without_content = pairs.score(passes, progress, decided)
+    confirmed = _confirmed(variables, decisions, pairs)
+    logit = without_content = pairs.score(passes, progress, confirmed)
     if content:
         logit = content.rescored(pairs.a, pairs.b, logit, pairs.features["contrast"] > 0)
         pairs.alone = np.where(logit == without_content, pairs.alone, logit)
     # However well all else agrees, the mother's is not the father's until a person says so.
     chance = np.minimum(probability(logit), np.where(pairs.features["contrast"] > 0, _OPPOSED, 1), dtype=np.float32)
     # What a verdict lifted must not stay accepted if that verdict is undone.
-    sure = (chance >= np.where(pairs.are_twins(), _LIKELY, _NEAR_CERTAIN)) & (decided == 0)
+    sure = (chance >= np.where(pairs.are_twins(), _LIKELY, _NEAR_CERTAIN)) & ~confirmed
     if content:  # it may confirm what names suggest, but is never enough by itself
         sure &= (logit == without_content) | content.confirms(pairs.a, pairs.b, without_content)
     sure &= pairs.is_unrivalled(logit) & ~pairs.words_object()
@@ -60,12 +60,12 @@ def scored_candidates(
     return links.with_columns(**{name: blank.clone().scatter(asked, found) for name, found in weights.items()})
 
 
-def _decided(variables: Sequence[Variable], decisions: Sequence[Decision], pairs: Pairs) -> NDArray[np.int8]:
-    """1 for same and -1 for different. A verdict speaks for every source that repeats the two names and labels."""
-    verdicts = Verdicts(variables, decisions, {variable.key: row for row, variable in enumerate(variables)})
+def _confirmed(variables: Sequence[Variable], decisions: Sequence[Decision], pairs: Pairs) -> NDArray[np.bool_]:
+    """A `same` speaks for every source that repeats the two names and labels.
+
+    A `different` is left out: the rejected look-alike must stay a rival, or worse ones would take its place.
+    """
+    same = Verdicts(variables, decisions, {variable.key: row for row, variable in enumerate(variables)}).same
     kind = distinct((variable.name, variable.label) for variable in variables)[1].astype(np.int64)
-    decided = np.zeros(len(pairs.a), np.int8)
-    for said, sign in ((verdicts.same, 1), (verdicts.different, -1)):
-        if ends := [kind[x] << 32 | kind[y] for a, b in said for x, y in ((a, b), (b, a)) if kind[a] != kind[b]]:
-            decided[np.isin(kind[pairs.a] << 32 | kind[pairs.b], ends)] = sign
-    return decided
+    ends = [kind[x] << 32 | kind[y] for a, b in same for x, y in ((a, b), (b, a)) if kind[a] != kind[b]]
+    return np.isin(kind[pairs.a] << 32 | kind[pairs.b], ends)
