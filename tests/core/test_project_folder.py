@@ -5,6 +5,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -84,3 +85,13 @@ def test_a_fault_in_the_settings_is_named(project, text, cause):
     (project.path / "plait.yaml").write_text(text)
     with pytest.raises(plait.InputError, match=cause):
         project.table()
+
+
+@pytest.mark.parametrize("stored", sorted(Path(__file__).parent.glob("format-*")), ids=lambda path: path.name)
+def test_what_each_format_stored_still_gives_its_table(stored, tmp_path):
+    project = plait.Project(shutil.copytree(stored / "project", tmp_path / "project"))
+    expected = (stored / "table.csv").read_text()
+    assert project.export(tmp_path / "table.csv").table.read_text() == expected
+    assert project.decisions()["comment"].to_list()[-2] == "Asthma, then diabetes" and not project.summary().lapsed
+    plait.rebuild(stored / "table.recipe.json", stored / "studies", tmp_path / "again.csv")
+    assert (tmp_path / "again.csv").read_text() == expected

@@ -24,6 +24,10 @@ if TYPE_CHECKING:
 DEFAULT_PROJECT = Path("plait-project")
 PATH = click.Path(path_type=Path)
 
+server_option = click.option(
+    "--server", envvar="PLAIT_SERVER", metavar="URL", help="A server's address. Its token goes in PLAIT_TOKEN."
+)
+
 _SHOWN_ROWS = 60
 
 
@@ -84,9 +88,7 @@ def with_project(command: Callable[..., "str | None"]) -> Callable[..., None]:
         show_default=True,
         help="The project's folder, or its name on a server.",
     )
-    @click.option(
-        "--server", envvar="PLAIT_SERVER", metavar="URL", help="A server's address. Its token goes in PLAIT_TOKEN."
-    )
+    @server_option
     @wraps(command)
     def run(project: Path, server: str | None, **options: Any) -> None:
         from plait.project import Project
@@ -129,7 +131,11 @@ def standing(project: "Project", found: "Summary") -> str:
 
 def next_steps(project: "Project", found: "Summary", *, export: bool) -> str:
     steps = [
-        (found.queued, f"review {count(found.queued, 'candidate')} ({found.likely:,} likely)", "show queue -o queue.csv"),
+        (
+            found.queued,
+            f"review {count(found.queued, 'candidate')} ({found.likely:,} likely)",
+            "show queue -o queue.csv",
+        ),
         (found.queued, "fill in `verdict`, then", "decide queue.csv"),
         (
             found.needing_rules,

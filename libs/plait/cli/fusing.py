@@ -2,16 +2,13 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from plait.cli.console import DEFAULT_PROJECT, PATH, count, printable, progress
+from plait.cli.console import DEFAULT_PROJECT, PATH, count, printable, progress, server_option
 from plait.domain.errors import InputError
 from plait.domain.fusion import DISTANCES, METHODS, FusionOptions, FusionSummary
-
-if TYPE_CHECKING:
-    from plait.fusion.result import Fused
 
 
 def _listed(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> list[str]:
@@ -49,13 +46,22 @@ def _setting(name: str, kind: Any, text: str) -> Callable[[Any], Any]:
 @_setting("seed", int, "The same seed gives the same result.")
 @click.option("--report/--no-report", default=True, help="Write the HTML report beside the output.")
 @click.option("-p", "--project", type=PATH, help="RECIPIENT and DONOR are sources of this project.")
+@server_option
 @click.option("-o", "--output", type=PATH, default="fused.parquet", show_default=True, help="A .parquet or .csv file.")
 def fuse(
-    recipient: str, donor: str, project: Path | None, codebook: Path | None, output: Path, report: bool, **settings: Any
+    recipient: str,
+    donor: str,
+    project: Path | None,
+    server: str | None,
+    codebook: Path | None,
+    output: Path,
+    report: bool,
+    **settings: Any,
 ) -> None:
     """Impute in RECIPIENT the variables that only DONOR has.
 
-    They are two files, or two sources of a project, whose concepts are then the common variables.
+    They are two files, or two sources of a project, whose concepts are then the common variables. A server does
+    the work only if -p names a project on it.
     """
     try:
         settings["importance"] = [float(each) for each in settings["importance"]]
@@ -64,34 +70,46 @@ def fuse(
     options = FusionOptions(**settings)
     from plait import fusing
 
-    if (
-        not project
-        and DEFAULT_PROJECT.is_dir()
-        and not any("." in each or Path(each).exists() for each in (recipient, donor))
-    ):
+    paths = [Path(each) for each in (recipient, donor)]
+    if not project and DEFAULT_PROJECT.is_dir() and not any(path.suffix or path.exists() for path in paths):
         project = DEFAULT_PROJECT
     with progress() as step:
-        opened = None
-        if project:
+        if server and project:
+            from plait.remote import RemoteProject
+
+            if codebook:
+                raise InputError("A server takes its codebooks from the project. Add one with: plait link --codebook")
+            first, second = paths if all(map(Path.is_file, paths)) else (recipient, donor)
+            remote = RemoteProject(server, str(project), progress=step)
+            found = [remote.fuse(first, second, output, report=report, **settings)]
+        else:
             from plait.project import Project
 
-            opened = Project(project, step)
-        fused = fusing.fuse(
-            recipient, donor, options, project=opened, codebook=codebook, output=output, report=report, progress=step
-        )
-    for line in _outcome(fused, fusing.fusion_files(output, options, report=report)):
+            opened = Project(project, step) if project else None
+            fused = fusing.fuse(
+                recipient,
+                donor,
+                options,
+                project=opened,
+                codebook=codebook,
+                output=output,
+                report=report,
+                progress=step,
+            )
+            found = [each.summary for each in (fused, fused.reverse) if each]
+    for line in _outcome(found, fusing.fusion_files(output, options, report=report)):
         click.echo(printable(line))
 
 
-def _outcome(fused: "Fused", files: dict[str, Path]) -> list[str]:
-    lines = _direction(fused.summary, files["table"])
-    if fused.reverse:
-        lines += _direction(fused.reverse.summary, files["donor"])
+def _outcome(found: list[FusionSummary], files: dict[str, Path]) -> list[str]:
+    lines = [
+        line for each, role in zip(found, ("table", "donor"), strict=False) for line in _direction(each, files[role])
+    ]
     lines = [*dict.fromkeys(lines), "Next:"]
     if "report" in files:
         lines.append(f"  see which associations the data cannot rule out, in {files['report']}")
-    if (draws := fused.summary.draws) > 1:
-        name = fused.summary.taken[0]
+    if (draws := found[0].draws) > 1:
+        name = found[0].taken[0]
         return [*lines, f"  analyse each draw ({name} to {name}_draw{draws}), then pool by Rubin's rules (plait.pool)"]
     return [*lines, "  report the columns marked _imputed as imputed, not observed"]
 

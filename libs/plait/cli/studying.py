@@ -1,12 +1,14 @@
 """The commands of studies: run one, assign subjects to its cadres, query its results."""
 
 import shlex
+import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from plait.cli.console import PATH, count, printable, progress, readable
+from plait.cli.console import PATH, count, printable, progress, readable, server_option
+from plait.domain.errors import InputError
 
 if TYPE_CHECKING:
     import polars as pl
@@ -20,18 +22,44 @@ _SHOWN_FINDINGS = 10
 @click.option("--data", type=PATH, help="The table to study, in place of the one that the study names.")
 @click.option("--codebook", type=PATH, help="Labels and missing codes.  [default: the dictionary beside an export]")
 @click.option("--graph", type=PATH, help="The TriG file that results are added to.  [default: OUT/graph.trig]")
-def study(files: tuple[Path, ...], out: Path, data: Path | None, codebook: Path | None, graph: Path | None) -> None:
+@click.option("-p", "--project", type=PATH, help="Study this project's table, as `export` would write it.")
+@server_option
+def study(
+    files: tuple[Path, ...],
+    out: Path,
+    data: Path | None,
+    codebook: Path | None,
+    graph: Path | None,
+    project: Path | None,
+    server: str | None,
+) -> None:
     """Find risk factors, in the whole cohort and in subpopulations.
 
     FILES are a study in YAML or cartridges in TriG. Later files override earlier ones, so adding one cartridge
-    gives a new study.
+    gives a new study. A server does the work only if -p names a project on it.
     """
     import polars as pl
 
     from plait import studying
 
-    with progress() as report:
-        result = studying.study(files, out, data=data, codebook=codebook, graph=graph, progress=report)
+    then = f"Next: open {shlex.quote(str(out / 'report.html'))}. Every estimate is in {out / 'results.csv'}."
+    if server and project:
+        from plait.remote import RemoteProject
+
+        if graph:
+            raise InputError("Results accumulate in a graph only on this machine. Leave out --graph or --server.")
+        with progress() as report:
+            table = RemoteProject(server, str(project), progress=report).study(files, out, data=data, codebook=codebook)
+        click.echo(f"{count(table['exposure'].n_unique(), 'exposure')} tested.\n{then}")
+        return
+    with progress() as report, tempfile.TemporaryDirectory() as scratch:
+        rows: Path | pl.DataFrame | None = data
+        if project and not data:
+            from plait.project import Project
+
+            done = Project(project, report).export(Path(scratch) / "table.parquet")
+            rows, codebook = pl.read_parquet(done.table), codebook or done.dictionary
+        result = studying.study(files, out, data=rows, codebook=codebook, graph=graph, progress=report)
     table, found, threshold = result.results, result.discoveries, result.study.threshold
     whole = len(found.filter(subpopulation="all"))
     line = f"{count(table['exposure'].n_unique(), 'exposure')}, {count(result.tests, 'test')}. "
@@ -51,7 +79,7 @@ def study(files: tuple[Path, ...], out: Path, data: Path | None, codebook: Path 
         )
     if result.study.inference == "same-rows":
         click.echo("Cadres were tested on the rows that found them, so their p-values are too small.")
-    click.echo(f"Next: open {shlex.quote(str(out / 'report.html'))}. Every estimate is in {out / 'results.csv'}.")
+    click.echo(then)
 
 
 @click.command()

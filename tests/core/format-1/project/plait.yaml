@@ -1,0 +1,2 @@
+derived:
+  pulse_pressure: SBP - DBP
