@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from plait.fusing import fuse
     from plait.fusion.pooling import pool
     from plait.project import Project
-    from plait.remote import RemoteProject
     from plait.rebuilding import rebuild
+    from plait.remote import RemoteProject
     from plait.studying import assign, sparql, study
     from plait.synthetic import demo
 
