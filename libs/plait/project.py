@@ -116,7 +116,8 @@ class Project:
     def _publish(self, state: State, planned: LinkPlan, links: str) -> Summary:
         self._progress("Drafting rules", 0, 1)
         # Columns keep their names as sources come, so that scripts and formulas keep their meaning.
-        names = tuple(self._harmonized(state).column_names()) if state.result else ()
+        kept = {source.name for source in planned.sources}
+        names = tuple(self._harmonized(state).column_names(kept)) if state.result else ()
         result = replace(planned.result(links), names=names)
         # Before publishing, so that a failure leaves the project as it was.
         summary = self._summary(State(planned.sources, state.decisions, result))

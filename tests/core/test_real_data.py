@@ -1,4 +1,3 @@
-import gzip
 import json
 import subprocess
 import sys
@@ -27,7 +26,7 @@ def test_nhanes_keeps_every_count_and_mean_of_its_raw_files(nhanes, shared, tmp_
     converted = set(nhanes.rules(accepted=True).filter(~pl.col("factor").is_in(["", "1"]))["source", "variable"].rows())
     compared = 0
     for file in (shared / "data" / "nhanes" / "cycles").glob("*/*.gz"):
-        raw = pd.read_csv(file) if ".csv" in file.name else pd.read_sas(gzip.open(file), format="xport")  # noqa: SIM115
+        raw = pd.read_csv(file) if ".csv" in file.name else pd.read_sas(file, format="xport", encoding="latin-1")
         own = table.filter(source=file.parent.name)
         for name, values in raw.select_dtypes("number").drop(columns="SEQN").items():
             key = next(

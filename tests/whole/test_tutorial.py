@@ -35,7 +35,7 @@ def check(folder, shared):
     stata = pd.read_stata(folder / "nhanes.dta", convert_categoricals=False, columns=["non_hdl", "pooled_weight"])
     assert len(table) == 50_728 and table["RIDAGEYR"].max() == 80 and not table["RIDAGEYR"].has_nulls()
     assert_frame_equal(pl.from_pandas(stata), table["non_hdl", "pooled_weight"], check_dtypes=False)
-    raw = pd.read_sas(shared / "data/nhanes/cycles/2001-2002/DEMO_B.xpt.gz", format="xport")
+    raw = pd.read_sas(shared / "data/nhanes/cycles/2001-2002/DEMO_B.xpt.gz", format="xport", encoding="latin-1")
     assert table.filter(source="2001-2002")["pooled_weight"].sum() == pytest.approx(raw["WTMEC4YR"].sum() * 4 / 10)
     lead = pl.read_csv(folder / "study" / "results.csv").filter(exposure="LBXBPB", subpopulation="all")
     assert lead["estimate"].item() > 0 and lead["q"].item() < 0.05

@@ -13,6 +13,7 @@ _MOLAR_MASS = {
     "manganese": 54.938, "cotinine": 176.22, "homocysteine": 135.18, "folate": 441.4, r"\bb-?12\b": 1355.4,
     r"vitamin d\b": 400.64, "testosterone": 288.42, "o?estradiol": 272.38, "cortisol": 362.46,
 }  # fmt: skip
+_A1C = {("mmol/mol", "%"): (0.09148, 2.152), ("%", "mmol/mol"): (10.93, -23.52)}  # between IFCC and NGSP
 
 
 @cache
@@ -20,6 +21,9 @@ def conversion(unit: str, target: str, subject: str) -> tuple[float, float] | No
     """Factor and offset from one unit to another; None when there is none. `subject` may name the analyte."""
     if unit.casefold() == target.casefold():
         return 1.0, 0.0
+    if "%" in (unit, target):  # a share of mass is no share of moles, so only HbA1c's published equation will do
+        is_a1c = re.search(r"a1c|glyc(o|ated|osylated) ?ha?emoglobin", subject, re.I)
+        return _A1C.get((unit, target)) if is_a1c else None
     # Pint reads a unit as an expression, so only plain products and small powers get that far.
     if not all(
         re.fullmatch(r"[A-Za-z%_]{1,20}(\^[23])?([/*][A-Za-z_]{1,20}(\^[23])?){0,3}", u) for u in (unit, target)

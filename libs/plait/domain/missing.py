@@ -83,6 +83,10 @@ def missing_codes(variable: Variable, observed: Iterable[str] | None = None, *, 
         # In a measurement, 666 "Never smoked" is no amount, whereas 98 "98 or more" is.
         special = (code for code in answers if looks_like_sentinel(code) and not _names_its_code(variable, code))
         reasons |= dict.fromkeys(special, _SPECIAL)
+        # So is 0 "Not yet menopausal" among ages, though not 0 "Never" among times a week.
+        lowest = min((number for code in unlabelled if (number := as_number(code)) is not None), default=0)
+        if "0" in answers and lowest >= 5 and re.search(r"(?i)\b(never|not)\b", variable.levels["0"]):
+            reasons["0"] = _SPECIAL
     return {code: reason for code, reason in reasons.items() if reason}
 
 

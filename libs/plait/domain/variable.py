@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 Kind = Literal["number", "text", "date", "empty"]
@@ -12,6 +12,9 @@ Form = Literal["", "prose", "list", "id", "date", "url"]
 # A leading zero or more digits than a float can hold marks a code, not a quantity.
 NUMBER = r"^[+-]?((0|[1-9][0-9]{0,14})(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]{1,2})?$"
 _NUMBER = re.compile(NUMBER)
+_STATED_LEVEL = re.compile(
+    r"(?<![\w.-])(-?\d{1,6}) ?= ?([^\W\d][^=,;()\[\]]{0,80}?)(?= *(?:[,;)\]]|$)| (?:to |/ )?-?\d+ ?=)"
+)
 
 QUANTILES = (0.0, 0.05, 0.15, 0.25, 0.375, 0.5, 0.625, 0.75, 0.85, 0.95, 1.0)
 
@@ -84,3 +87,9 @@ def code_text(value: object) -> str:
 
 def as_number(code: str) -> float | None:
     return float(code) if _NUMBER.match(code) else None
+
+
+def with_levels_from_label(variable: Variable) -> Variable:
+    """A label such as "Sex (1=male, 2=female)" is all the codebook that some variables get."""
+    stated = _STATED_LEVEL.findall(variable.label[:1000]) if "=" in variable.label and not variable.levels else []
+    return replace(variable, levels=dict(stated)) if len(dict(stated)) == len(stated) > 1 else variable

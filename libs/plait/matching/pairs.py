@@ -97,6 +97,7 @@ class Pairs:
             found["same_label"] == 0
         )  # each has a rare word of its own
         narrowed = (found["tense_differs"] > 0) & (found["same_name"] == 0)  # smokers, and former smokers
+        narrowed |= (found["person_differs"] + found["one_is_kin"] > 0) & (found["labelled"] == 1)
         return np.asarray((found["contrast"] > 0) | (found["numbers_differ"] > 0.5) | unrelated | narrowed)
 
 

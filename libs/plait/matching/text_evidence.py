@@ -111,6 +111,7 @@ class TextEvidence:
         yield "one_numbered", numbered[a] != numbered[b]
         yield "one_negated", self._negated[a] != self._negated[b]
         yield "tense_differs", self._contrasts.differ_on("former", a, b)
+        yield "person_differs", self._contrasts.differ_on("mother", a, b)
         yield "one_sided", self._contrasts.one_sided(a, b)
         yield "contrast", self._contrasts.opposed(a, b)
 

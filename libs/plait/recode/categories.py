@@ -25,7 +25,7 @@ def category_rules(members: Sequence[Member], *, tentative: bool) -> list[list[R
     declared = {coding for member, coding in coding_of.items() if member.labelled}
     wanted = {coding for member, coding in coding_of.items() if member.leads}
     order = sorted(uses, key=lambda own: (own not in wanted, own not in declared, -uses[own]))
-    codings, levels = _reconciled(order, uses, tentative)
+    codings, levels = _reconciled(order, uses, tentative, fixed=bool(order) and order[0] in wanted)
     targets = _targets(levels, codings, members)
     drafted: dict[_Answers, dict[str, Rule]] = {coding: {} for coding in codings}
     has_extra = {c for level in levels if len(level.codings) < len(codings) for c in level.codings}
@@ -37,6 +37,8 @@ def category_rules(members: Sequence[Member], *, tentative: bool) -> list[list[R
             doubt = level.doubts.get((c, p)) or "not a level in every source" * lacking
             own, text = codings[c][p]
             drafted[codings[c]][own] = Rule(own, text, code, label, status="proposed" if doubt else "sure", note=doubt)
+            if codings[0] in wanted and 0 not in level.codings:
+                drafted[codings[c]][own] = Rule(own, text, status="open", note="not a level of the target")
     known = {own: text for coding in reversed(codings) for own, text in coding}
     rules = []
     for member in members:
@@ -63,13 +65,18 @@ def _spelling(code: str, label: str) -> str:
 
 
 def _reconciled(
-    codings: list[_Answers], uses: Counter[_Answers], tentative: bool
+    codings: list[_Answers], uses: Counter[_Answers], tentative: bool, *, fixed: bool
 ) -> tuple[list[_Answers], list[Level]]:
-    """Leave out any coding that shares no cut with the others, which would merge all levels into one."""
+    """Leave out any coding that shares no cut with the others, which would merge all levels into one.
+
+    If the first is `fixed`, as a target's is, leave out any that would merge its levels at all.
+    """
 
     def levels_of(chosen: list[_Answers]) -> list[Level] | None:
         labels = [tuple(label for _, label in coding) for coding in chosen]
         levels = common_levels(labels, [uses[coding] for coding in chosen if tentative])
+        if fixed and any(sum(c == 0 for c, _ in level.places) > 1 for level in levels):
+            return None
         taken = (Counter(c for c, _ in level.places).items() for level in levels if len(level.places) > 2)
         return None if any(number == len(chosen[c]) > 1 for own in taken for c, number in own) else levels
 

@@ -27,16 +27,21 @@ def value_rules(members: Sequence[Member]) -> list[list[Rule]]:
     carried = {member: member.reviewed.get(OTHER) or _carry(member, unit, subject, scales) for member in members}
     # Each member must agree with some settled one, not with all: values drift over fifty years.
     settled = [m for m in members if carried[m].status != "open" and m.scale != "empty"]
-    waiting = sorted(settled, key=lambda member: (member.unit != unit, -_company(member, settled, carried)))
+    waiting = sorted(settled, key=lambda m: (not m.variable.profile, m.unit != unit, -_company(m, settled, carried)))
     settled = waiting[:1] + [member for member in waiting[1:] if member.reviewed]
     waiting = [member for member in waiting if member not in settled]
     for trusted in settled:  # grows as it goes
-        agreeing = [member for member in waiting if not _disagreement(member, trusted, carried)]
+        # One without values agrees with both pounds and kilograms, so it vouches only for others without.
+        judged = (member for member in waiting if trusted.variable.profile or not member.variable.profile)
+        agreeing = [member for member in judged if not _disagreement(member, trusted, carried)]
         settled += agreeing
         waiting = [member for member in waiting if member not in agreeing]
     for member in waiting:
         note = _disagreement(member, settled[0], carried)
         carried[member] = replace(carried[member], harmonized_code="", status="open", note=note)
+    if unit and not any(member.unit and member.variable.profile for member in members):
+        for member in (m for m in settled if m.variable.profile and not m.unit and not m.reviewed):
+            carried[member] = replace(carried[member], status="proposed", note=f"states no unit; taken to be {unit}")
     return [_rules(member, carried[member], members) for member in members]
 
 
@@ -86,6 +91,8 @@ def _disagreement(member: Member, other: Member, carried: dict[Member, Rule]) ->
     enough = all(each.variable.profile and each.variable.profile.valid >= 30 for each in (member, other))
     if len(ratios) > 1 and (apart or enough) and (min(ratios) > _SCALE_GAP or max(ratios) < 1 / _SCALE_GAP):
         return f"values are about {ratios[-2]:.3g} times those of {where}; another unit?"
+    if apart and enough and carried[member].factor != carried[other].factor:
+        return f"even after conversion, values lie apart from those of {where}; is a unit misstated?"
     if member.has_few_codes != other.has_few_codes and (apart or _codes_differ(member, other)) and enough:
         few, many = (member, other) if member.has_few_codes else (other, member)
         if apart or len(many.held) > 3 * len(few.held) or not many.is_listed:
@@ -124,11 +131,18 @@ def _rules(member: Member, carried: Rule, members: Sequence[Member]) -> list[Rul
     for code in member.suspects:
         rule = replace(_single(code, member, carried, members), note=SUSPECT)
         # Where the other sources are clean, stacking it would put it into their means.
-        rules[code] = replace(rule, harmonized_code="", status="open") if declared and len(members) > 1 else rule
+        clean = any(other.variable.profile and code not in other.suspects for other in members)
+        held = len(members) > 1 and (declared or carried.converts or (clean and not _could_be_rare(code)))
+        rules[code] = replace(rule, harmonized_code="", status="open") if held else rule
     for code in declared.keys() & _extremes(member) - member.variable.levels.keys() - member.reviewed.keys():
         other = declared[code]
         rules[code] = Rule(code, status="open", note=f"means {other.missing[code]} in {other.variable.source}")
     return [*rules.values(), carried]
+
+
+def _could_be_rare(code: str) -> bool:
+    """A lone 9 among counts may be real."""
+    return code in ("7", "8", "9")
 
 
 def _extremes(member: Member) -> set[str]:

@@ -55,6 +55,9 @@ def findings(
             )
     if len(members) < 2:
         return
+    if bare := [m for m, _ in members if m.has_few_codes and not (m.answers or m.is_numbering or m.variable.label)]:
+        detail = "its codes have no labels, so they are taken to mean what they do elsewhere; give a codebook"
+        yield Finding(column.name, *bare[0].variable.key, "no labels", detail)
     series = [(m, found) for m, rules in members if not m.is_numbering and (found := measure(m, rules))]
     for place, check, detail in breaks([found for _, found in series], small_count):
         after = series[place - 1][0].variable.source

@@ -10,6 +10,7 @@ import polars as pl
 from plait.domain.errors import InputError
 from plait.domain.recipe import RECIPE_FORMAT, Input, Pooling, Recipe, RecipeColumn, RecipeSource
 from plait.domain.settings import Derived, Design, Settings
+from plait.domain.visits import VISIT_PHRASE
 from plait.recode.skips import asked_if
 from plait.stages.columns import Column
 from plait.stages.harmonize import Harmonization
@@ -109,6 +110,8 @@ def _column(state: Harmonization, rows: Rows, column: Column, sources: Sequence[
     )
     kind = rows.type_for(stacked)
     prose = kind == "String" and any(variable.form == "prose" for variable, _ in stacked)
+    if len({each.visit for each in inputs}) > 1:
+        label = VISIT_PHRASE.sub("", label).strip(" ,-:")
     return RecipeColumn(column.name, kind, inputs, label, column.draft.levels, column.draft.unit, prose)
 
 

@@ -1,7 +1,7 @@
 """Harmonize: candidates and decisions in; concepts, the export's columns and their rules out."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations, groupby, product
@@ -257,14 +257,21 @@ class Harmonization:
     def open_candidates(self) -> pl.DataFrame:
         return open_candidates(self.links, self.accepted, self.concepts, self.verdicts, self.linked.filled)
 
-    def column_names(self) -> list[tuple[str, str, str]]:
-        """Source, variable and name for the next link to honour: those honoured now, then the new ones by width."""
-        names = {key: name for key, name in self.linked.names.items() if key in self.row_of}
+    def column_names(self, sources: Collection[str]) -> list[tuple[str, str, str]]:
+        """Source, variable and name for the next link of these sources to honour: older names, then by width."""
+
+        def heir(rows: list[int]) -> Key | None:
+            return next((self.variables[row].key for row in rows if self.variables[row].source in sources), None)
+
+        names: dict[Key | None, str] = {}
+        for key, name in self.linked.names.items():
+            if (row := self.row_of.get(key)) is not None:
+                names.setdefault(heir([row, *self.column_of[row].rows]), name)
         known = set(names.values())
         for column in sorted(self.columns, key=lambda column: -len(column.rows)):
             if column.name not in known:
-                names[self.variables[column.rows[0]].key] = column.name
-        return [(*key, name) for key, name in names.items()]
+                names[heir(column.rows)] = column.name
+        return [(*key, name) for key, name in names.items() if key]
 
     def columns_with_data(self, sources: Sequence[str]) -> Iterator[Column]:
         chosen = set(sources)

@@ -15,7 +15,7 @@ from plait.domain.errors import InputError
 from plait.domain.progress import Progress, silent
 from plait.domain.settings import Settings
 from plait.domain.source import Source
-from plait.domain.variable import Variable
+from plait.domain.variable import Variable, with_levels_from_label
 from plait.formats import Codebook, Field
 from plait.formats.codebooks.model import merged, with_codings, with_numeric_codes
 from plait.matching.profiling import profile
@@ -193,6 +193,7 @@ def _describe(source: Source, books: Sequence[Codebook], artifacts: Artifacts) -
                 # As in a join, a name that tables use for different things becomes `table.name`.
                 for name in columns.described_by(table, entry.name, apart=meanings[entry.name] > 1):
                     variables[name] = merged(variables.get(name, entry), replace(entry, name=name))
+    variables = {name: with_levels_from_label(variable) for name, variable in variables.items()}
     if source.table:
         rows = pl.scan_parquet(artifacts.path(source.table), glob=False)
         numeric = [name for name, dtype in rows.collect_schema().items() if dtype.is_numeric()]

@@ -159,7 +159,11 @@ def dictionary(state: Harmonization, recipe: Recipe, schema: pl.Schema, small_co
         found = findings(state, column, small_count, chosen)
         notes = [f"{each.source}: {each.detail}" for each in found]
         doubts = ((each.source, rule) for each in inputs for rule in each.rules if len(column.rows) > 1)
-        notes += dict.fromkeys(f"{source}: {r.note}" for source, r in doubts if r.converts or r.status == "proposed")
+        notes += dict.fromkeys(
+            f"{source}: {r.note or f'times {r.factor:.10g}'}"
+            for source, r in doubts
+            if r.converts or r.status == "proposed"
+        )
         notes += [
             f"missing is {fill.value} where {fill.when}" for fill in filter(None, [recipe.fill.get(written.name)])
         ]

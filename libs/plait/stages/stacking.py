@@ -1,7 +1,7 @@
 """A recipe and its sources' rows as one lazy table."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import polars as pl
 
@@ -29,7 +29,7 @@ def blocks(recipe: Recipe, rows: Rows) -> list[pl.LazyFrame]:
     found = []
     for source in recipe.sources:
         for visit in source.visits or [""]:
-            selected = _leading(recipe, source, visit)
+            selected = _leading(recipe, source, visit, rows.types[source.name])
             for column in recipe.columns:
                 own = [each for each in inputs[source.name][column.name] if each.visit in ("", visit)]
                 selected += _cells(column, own, rows.types[source.name], reason_names.get(column.name))
@@ -48,11 +48,12 @@ def reason_columns(recipe: Recipe) -> dict[str, str]:
     return names
 
 
-def _leading(recipe: Recipe, source: RecipeSource, visit: str) -> list[pl.Expr]:
+def _leading(recipe: Recipe, source: RecipeSource, visit: str, names: Iterable[str]) -> list[pl.Expr]:
     nothing = pl.lit(None, pl.String)
     leading = [pl.repeat(source.name, pl.len(), dtype=pl.String).alias("source")]
     if recipe.long:
-        stated = raw(source.key[-1]).cast(pl.String) if len(source.key) > 1 else nothing
+        column = source.key[-1] if len(source.key) > 1 else next((n for n in names if n.casefold() == "visit"), "")
+        stated = raw(column).cast(pl.String) if column else nothing
         leading.append((pl.lit(visit) if visit else stated).alias("visit"))
     if pooling := source.pooling:
         # Stratum 1 of one survey is not stratum 1 of another, and sampling units are numbered within strata.
