@@ -38,6 +38,9 @@ def level_links(a: Coding, b: Coding) -> list[Link]:
 
     place_in_b = {key: place for place, key in y.items()}
     take([Link(p, place_in_b[key], 1) for p, key in x.items() if key in place_in_b])
+    if len(a) == len(b) == 2 and all({meaning(label)[0] for label in own} == {"yes", "no"} for own in (a, b)):
+        # To a question with two answers, "No, anomaly absent" is "No".
+        take([Link(p, q, 1) for p, q in product(x, y) if x[p][0] == y[q][0] and 1 in (len(x[p]), len(y[q]))])
     if len(x) * len(y) <= _MAX_COMPARISONS:
         lumps = [Link(p, q, 0, first_is_wider=True) for p, q in _lumped(a, x, y)]
         take(lumps + [Link(p, q, 0, second_is_wider=True) for q, p in _lumped(b, y, x)])

@@ -131,7 +131,7 @@ def _rules(member: Member, carried: Rule, members: Sequence[Member]) -> list[Rul
     for code in member.suspects:
         rule = replace(_single(code, member, carried, members), note=SUSPECT)
         # Where the other sources are clean, stacking it would put it into their means.
-        clean = any(other.variable.profile and code not in other.suspects for other in members)
+        clean = any(other.variable.profile and code not in {*other.held, *_extremes(other)} for other in members)
         held = len(members) > 1 and (declared or carried.converts or (clean and not _could_be_rare(code)))
         rules[code] = replace(rule, harmonized_code="", status="open") if held else rule
     for code in declared.keys() & _extremes(member) - member.variable.levels.keys() - member.reviewed.keys():
