@@ -69,7 +69,7 @@ def with_polars(folder: Path) -> None:
             *(pl.when(pl.col(name) != 999).then(pl.col(name) * factor(wave, name)) for name in MEASURES),
         )
         for wave in WAVES
-    ).sink_parquet(folder / "out" / "polars.parquet")
+    ).sink_parquet(folder / "out" / "polars.parquet", compression="snappy")
 
 
 def compare(rows: int) -> None:

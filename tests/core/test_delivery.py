@@ -140,3 +140,12 @@ def test_no_hidden_count_follows_from_the_total(counts):
 
 def test_a_flow_of_counts_reveals_no_small_exclusion():
     assert suppress_flow([1000, 803, 800, 800, 500, 4]) == [1000, None, 800, 800, 500, None]
+
+
+def test_the_export_streams(project):
+    """One step that needs a whole source at once would make memory grow with rows."""
+    (project.path / "plait.yaml").write_text("derived: {double: AGE * 2}")
+    with project._opened() as (state, _):
+        query = project._plan(state, False, None, True, False, True).table
+        steps = query.show_graph(engine="streaming", plan_stage="physical", raw_output=True)
+    assert steps.count("in-memory") == 1 and "multiplexer" not in steps and "zip" not in steps  # the one is the sink

@@ -19,7 +19,7 @@ from plait.matching.views import Rows, distinct
 from plait.stages.candidates import PLAUSIBLE
 from plait.stages.verdicts import Verdicts
 
-_NEAR_CERTAIN = 0.95
+_NEAR_CERTAIN = 0.94
 _OPPOSED = 0.3
 _LIKELY = 0.6  # enough for a variable that repeats both name and label; its values are checked when rules are drafted
 

@@ -33,7 +33,9 @@ def blocks(recipe: Recipe, rows: Rows) -> list[pl.LazyFrame]:
             for column in recipe.columns:
                 own = [each for each in inputs[source.name][column.name] if each.visit in ("", visit)]
                 selected += _cells(column, own, rows.types[source.name], reason_names.get(column.name))
-            found.append(rows.scan(source.name).select(selected))
+            # Added and then picked out, so that constants fill every row; counting the rows would stop the streaming.
+            names = [each.meta.output_name() for each in selected]
+            found.append(rows.scan(source.name).with_columns(selected).select(pl.selectors.by_name(names)))
     return found
 
 
@@ -50,7 +52,7 @@ def reason_columns(recipe: Recipe) -> dict[str, str]:
 
 def _leading(recipe: Recipe, source: RecipeSource, visit: str, names: Iterable[str]) -> list[pl.Expr]:
     nothing = pl.lit(None, pl.String)
-    leading = [pl.repeat(source.name, pl.len(), dtype=pl.String).alias("source")]
+    leading = [pl.lit(source.name).alias("source")]
     if recipe.long:
         column = source.key[-1] if len(source.key) > 1 else next((n for n in names if n.casefold() == "visit"), "")
         stated = raw(column).cast(pl.String) if column else nothing
@@ -58,7 +60,7 @@ def _leading(recipe: Recipe, source: RecipeSource, visit: str, names: Iterable[s
     if pooling := source.pooling:
         # Stratum 1 of one survey is not stratum 1 of another, and sampling units are numbered within strata.
         stratum = pl.lit(pooling.block) + (":" + raw(pooling.strata).cast(pl.String) if pooling.strata else "")
-        unit = raw(pooling.psu) if pooling.psu else source.name + ":" + pl.int_range(1, pl.len() + 1).cast(pl.String)
+        unit = raw(pooling.psu) if pooling.psu else source.name + ":" + (pl.row_index() + 1).cast(pl.String)
         leading += [
             (raw(pooling.weight).cast(pl.Float64) * pooling.factor).alias("pooled_weight"),
             stratum.alias("pooled_stratum"),
