@@ -1,5 +1,6 @@
 """Which labels of one coding answer to which of another."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
@@ -38,7 +39,7 @@ def level_links(a: Coding, b: Coding) -> list[Link]:
 
     place_in_b = {key: place for place, key in y.items()}
     take([Link(p, place_in_b[key], 1) for p, key in x.items() if key in place_in_b])
-    if len(a) == len(b) == 2 and all({meaning(label)[0] for label in own} == {"yes", "no"} for own in (a, b)):
+    if _is_yes_or_no(a) and _is_yes_or_no(b):
         # To a question with two answers, "No, anomaly absent" is "No".
         take([Link(p, q, 1) for p, q in product(x, y) if x[p][0] == y[q][0] and 1 in (len(x[p]), len(y[q]))])
     if len(x) * len(y) <= _MAX_COMPARISONS:
@@ -70,6 +71,12 @@ def _keys(coding: Coding) -> list[Words]:
 def _plain(coding: Coding, left: _Left) -> _Left:
     """A label that its coding uses twice cannot be matched by wording."""
     return {place: key for place, key in left.items() if key == meaning(coding[place])}
+
+
+def _is_yes_or_no(coding: Coding) -> bool:
+    """Not so "Yes / sometimes", which takes in a second answer."""
+    lumps = any(re.search(r"/|\bor\b", label, re.I) for label in coding)
+    return len(coding) == 2 and {meaning(label)[0] for label in coding} == {"yes", "no"} and not lumps
 
 
 def _is_residual(label: str) -> bool:
