@@ -29,7 +29,8 @@ from plait.matching.hgnn import graph_evidence
 from plait.matching.neighbours import neighbours
 from plait.matching.pairs import MARKS_IN_WAVES, Pairs, search_depth
 from plait.matching.views import distinct
-from plait.stages.ingest import find_sources, ingest, variables_of
+from plait.stages.ingest import ingest, variables_of
+from plait.stages.inputs import find_sources
 from sets import BENCH, SETS, inputs, require_data, score
 
 # A feature marked + can only raise the score, - only lower it, and ? does either: it says which case this is.

@@ -25,7 +25,7 @@ def one_more_year(folder: Path) -> None:
     print(f"natality: 48 years {full:.1f} s, one more {added:.1f} s, {added / full:.2f} of the first", flush=True)
 
 
-def many_variables(folder: Path, count: int) -> None:
+def drawn_codebook(count: int, sources: int) -> pl.DataFrame:
     """Real cohort labels, drawn anew for each source. Half lose a word and gain another, so that they are distinct."""
     books = [
         pl.read_csv(BENCH / name / "variables.csv", infer_schema=False)
@@ -37,15 +37,18 @@ def many_variables(folder: Path, count: int) -> None:
         .unique("variable", maintain_order=True)
     )
     rng, words, rows = random.Random(0), sorted(set(" ".join(real["label"]).split())), []
-    for source in range(SOURCES):
-        for place in sorted(rng.sample(range(len(real)), count // SOURCES)):
+    for source in range(sources):
+        for place in sorted(rng.sample(range(len(real)), count // sources)):
             name, label, levels = real.row(place)
             if rng.random() < 0.5:
                 (own := label.split())[rng.randrange(len(own))] = rng.choice(words)
                 name, label = f"v{place}_{source}", " ".join(own)
             rows.append((f"cohort{source}", name, label, levels))
-    book = pl.DataFrame(rows, dict.fromkeys(("source", "variable", "label", "levels"), pl.String), orient="row")
-    book.write_csv(folder / "book.csv")
+    return pl.DataFrame(rows, dict.fromkeys(("source", "variable", "label", "levels"), pl.String), orient="row")
+
+
+def many_variables(folder: Path, count: int) -> None:
+    (book := drawn_codebook(count, SOURCES)).write_csv(folder / "book.csv")
     seconds, peak = plait(folder, "link", "--codebook", folder / "book.csv")
     labels = book["label"].n_unique()
     print(f"{len(book):,} variables, {labels:,} labels, {SOURCES} sources: {seconds:.0f} s, {peak:.2f} GB")

@@ -1,7 +1,6 @@
 """The Python face of Plait. Each command is a method here."""
 
 import getpass
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -30,13 +29,12 @@ from plait.domain.tuning import LEARNING_RATE, STEPS, Lessons, Schedule, Trained
 from plait.stages import ingest, listings, recipes
 from plait.stages.export import Plan, plan
 from plait.stages.harmonize import Harmonization, harmonize
+from plait.stages.inputs import PathLike, file_or_frame, link_inputs, named_files
 from plait.stages.rows import Rows
 
 if TYPE_CHECKING:
     from plait.matching.hgnn import Task
     from plait.stages.review import Review
-
-PathLike = str | os.PathLike[str]
 
 
 class Project:
@@ -173,7 +171,7 @@ class Project:
             options, artifacts = result.options, self._store.artifacts
             variables, encode = ingest.variables_of(state.sources, artifacts), options.encode(self._encoder)
             return evaluate(
-                read_gold(_file_or_frame(gold), variables),
+                read_gold(file_or_frame(gold), variables),
                 variables,
                 state.decisions,
                 options,
@@ -443,36 +441,6 @@ class Project:
 
     def _summary(self, state: State) -> Summary:
         return listings.summary(state.sources, self._harmonized(state))
-
-
-def link_inputs(data: Any, codebooks: Any, *skip: Path) -> tuple[dict[str, ingest.Tables], dict[str, Any]]:
-    """Each source's tables and each codebook, by name, from whatever `link` takes."""
-    books = named_files(codebooks)
-    return _tables(data, [*skip, *(book for book in books.values() if isinstance(book, Path))]), books
-
-
-def _tables(data: PathLike | Sequence[PathLike] | Mapping[str, Any], skip: Sequence[Path]) -> dict[str, ingest.Tables]:
-    if isinstance(data, Mapping):
-        named = {str(name): each if isinstance(each, Mapping) else {name: each} for name, each in data.items()}
-        return {name: {str(table): _file_or_frame(each) for table, each in own.items()} for name, own in named.items()}
-    paths: Sequence[Any] = data if isinstance(data, list | tuple) else [data]
-    if not all(isinstance(path, str | os.PathLike) for path in paths):
-        raise InputError('Frames need names: pass data as {"source name": frame, ...}.')
-    return ingest.find_sources([Path(path) for path in paths], skip)
-
-
-def named_files(given: Any) -> dict[str, Any]:
-    """By the name under which a later version replaces each."""
-    if isinstance(given, Mapping):
-        return {str(name): _file_or_frame(each) for name, each in given.items()}
-    books = [_file_or_frame(each) for each in (given if isinstance(given, list | tuple) else [given])]
-    names = [book.name if isinstance(book, Path) else f"codebook {place}" for place, book in enumerate(books, 1)]
-    # wave1/codebook.csv and wave2/codebook.csv are two codebooks.
-    return {str(book) if names.count(name) > 1 else name: book for name, book in zip(names, books, strict=True)}
-
-
-def _file_or_frame(given: Any) -> Any:
-    return Path(given) if isinstance(given, str | os.PathLike) else given
 
 
 def login_name() -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from plait import formats
 from plait.adapters.folder import FolderArtifacts, replacing
 from plait.domain.progress import Progress, silent
-from plait.project import PathLike, link_inputs
+from plait.stages.inputs import PathLike, link_inputs
 from plait.stages.recipes import described, read_recipe, rows_for
 from plait.stages.stacking import stack
 

@@ -9,8 +9,8 @@ from plait.domain.errors import InputError
 from plait.domain.progress import silent
 from plait.domain.settings import Settings
 from plait.formats import columns, read_table, tables
-from plait.project import link_inputs
 from plait.stages import ingest
+from plait.stages.inputs import link_inputs
 
 
 @pytest.fixture(scope="session")

@@ -39,7 +39,9 @@ def table_writer(target: Path) -> Writer:
 
 
 def _parquet(table: pl.LazyFrame, path: Path) -> None:
-    table.sink_parquet(path, compression="snappy", row_group_size=max(1000, _GROUP_CELLS // len(table.collect_schema())))
+    table.sink_parquet(
+        path, compression="snappy", row_group_size=max(1000, _GROUP_CELLS // len(table.collect_schema()))
+    )
 
 
 def _delimited(table: pl.LazyFrame, path: Path, separator: str, gzip: bool) -> None:

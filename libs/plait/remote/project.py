@@ -22,8 +22,9 @@ from plait.domain.fusion import FusionSummary
 from plait.domain.progress import Progress, silent
 from plait.domain.summary import Summary
 from plait.formats.frames import FRAME, as_polars, polars_errors
-from plait.project import PathLike, Project, link_inputs, named_files
+from plait.project import Project
 from plait.remote.transport import transport_for
+from plait.stages.inputs import PathLike, link_inputs, named_files
 from plait.wire import operations
 from plait.wire.messages import ACTIVE, CHUNK_BYTES, MAX_PAGE, Input, Job, Listing, Output, Submission, Verdicts
 from plait.wire.names import check_file_name, check_name

@@ -11,7 +11,6 @@ from typing import Any
 import polars as pl
 
 from plait import formats
-from plait.domain.errors import InputError
 from plait.domain.progress import Progress, silent
 from plait.domain.settings import Settings
 from plait.domain.source import Source
@@ -20,65 +19,11 @@ from plait.formats import Codebook, Field
 from plait.formats.codebooks.model import merged, with_codings, with_numeric_codes
 from plait.matching.profiling import profile
 from plait.stages.artifacts import Artifacts, load, save
+from plait.stages.inputs import Tables
 from plait.stages.join import Table, join_tables
 from plait.stages.placement import Given, Known, layout_for, place
 
-# A source's tables by name: each a file or a frame.
-Tables = Mapping[str, Any]
-
 _BATCH_CELLS = 4_000_000
-_XML = re.compile(r"\.xml(\.gz)?$", re.IGNORECASE)
-PAPERWORK = re.compile(
-    r"(.*[-_. ])?(read[-_ ]?me|licen[cs]e|copying|copyright|change[-_]?log|citation|(md5|sha\d*|check)sums?)([-_. ].*)?"
-    r"\.txt|read[-_ ]?me\.\w+|(notice|manifest|terms[-_ ]of[-_ ]use)\.txt"
-    r"|(datapackage|dataset_description|metadata)\.json",
-    re.IGNORECASE,
-)
-
-
-def find_sources(paths: Sequence[Path], skip: Sequence[Path] = ()) -> dict[str, Tables]:
-    """A file is a source. In a folder each data file is a source, and so is each sub-folder, whose files are tables."""
-    skipped = {path.resolve() for path in skip}
-
-    def inside(folder: Path) -> list[Path]:
-        return [
-            p for p in sorted(folder.iterdir()) if p.resolve() not in skipped and not p.name.startswith((".", "__"))
-        ]
-
-    def tables_in(folder: Path) -> list[tuple[str, Path]]:
-        files = [file for file in inside(folder) if file.is_file() and not PAPERWORK.fullmatch(file.name)]
-        tables = [(name, file) for file in files if (name := formats.table_name(file)) and not _XML.search(file.name)]
-        # Reports are one table. A lone XML file beside data files is more likely their metadata.
-        reports = sorted(set(files).intersection(formats.reports_in(folder)))
-        if len(reports) > 1:
-            return [*tables, (folder.resolve().name, folder)]
-        return tables or [(formats.table_name(file) or "", file) for file in reports]
-
-    found: list[tuple[str, Path, Tables]] = []
-    for path in paths:
-        if not path.exists():
-            raise InputError(f"{path}: no such file or folder.")
-        own = tables_in(path) if path.is_dir() else [(name, path) for name in filter(None, [formats.table_name(path)])]
-        new: list[tuple[str, Path, Tables]] = [(name, file, {name: file}) for name, file in own]
-        for folder in filter(Path.is_dir, inside(path) if path.is_dir() else []):
-            if tables := tables_in(folder):
-                _refuse_twins(tables, "table")
-                new.append((folder.name, folder, dict(tables)))
-        if not new:
-            raise InputError(
-                f"{path}: no data file here. Plait reads CSV, TSV, Parquet, Excel, SAS, Stata, SPSS, JSON, XML and "
-                "fixed-width text. A codebook goes after --codebook."
-            )
-        found += [entry for entry in new if entry[1].resolve() not in {known.resolve() for _, known, _ in found}]
-    _refuse_twins([(name, path) for name, path, _ in found], "source")
-    return {name: tables for name, _, tables in found}
-
-
-def _refuse_twins(named: Sequence[tuple[str, Path]], what: str) -> None:
-    first: dict[str, Path] = {}
-    for name, path in named:
-        if first.setdefault(name, path) != path:
-            raise InputError(f"{first[name]} and {path} would both be the {what} {name}. Rename or remove one.")
 
 
 def ingest(

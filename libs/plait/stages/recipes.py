@@ -13,7 +13,8 @@ from plait.domain.recipe import RECIPE_FORMAT, Recipe
 from plait.domain.settings import Settings
 from plait.domain.variable import Variable
 from plait.stages.artifacts import Artifacts
-from plait.stages.ingest import Tables, digest_of, ingest
+from plait.stages.ingest import digest_of, ingest
+from plait.stages.inputs import Tables
 from plait.stages.rows import Rows
 
 _MAX_BYTES = 1 << 30

@@ -15,7 +15,7 @@ import polars as pl
 from plait.domain.decision import Decision
 from plait.domain.errors import ConflictError, InputError
 from plait.domain.variable import code_text
-from plait.stages.decide import refuse_overtaken
+from plait.stages.decide.conflicts import refuse_overtaken
 from plait.wire.messages import Decided, Verdicts
 from plait_services.runtime import uploads
 from plait_services.runtime.access import Caller

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 from plait import formats
-from plait.stages.ingest import PAPERWORK
+from plait.stages.inputs import PAPERWORK
 from plait.stages.review.snapshot import View
 
 _CODEBOOK = re.compile(
