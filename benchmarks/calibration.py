@@ -23,7 +23,7 @@ def curve(name: str, encode: Encoder) -> tuple[np.ndarray, np.ndarray]:
     pairs = Pairs(variables, graph_evidence(variables, encode, 0), encode, search_depth(variables))
     listed = {(concept, v.source) for v, concepts in zip(variables, gold, strict=True) for concept in concepts}
     rows, truth = judged(pairs, variables, gold, name, listed)
-    chance = probability(pairs.score(shipped_passes()))[rows]
+    chance = probability(pairs.held_back(pairs.score(shipped_passes())))[rows]
     names = np.unique([variable.name for variable in variables], return_inverse=True)[1]
     _, place, times = np.unique(
         names[pairs.a[rows]] << 32 | names[pairs.b[rows]], return_inverse=True, return_counts=True

@@ -281,7 +281,9 @@ def fit(cases: list[Case], without: tuple[str, ...] = ()) -> list[Pass]:
 
 def figure(whole: Case, passes: list[Pass]) -> str:
     with tempfile.TemporaryDirectory() as folder:
-        ranked = neighbours(whole.variables, whole.pairs.a, whole.pairs.b, whole.pairs.score(passes), 1)
+        ranked = neighbours(
+            whole.variables, whole.pairs.a, whole.pairs.b, whole.pairs.held_back(whole.pairs.score(passes)), 1
+        )
         ranked.write_csv(file := Path(folder) / "ranked.csv")
         found = score(whole.benchmark, "ranked", file)
     return ", ".join(

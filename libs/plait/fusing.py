@@ -59,7 +59,8 @@ def fuse(
         raise InputError("A project has its own codebooks. Add one with: plait link --codebook FILE")
     files = fusion_files(output, options, report=report) if output else {}
     write = formats.table_writer(Path(output)) if output else None
-    inputs = [Path(each).resolve() for each in (recipient, donor) if isinstance(each, str | os.PathLike)]
+    given = () if project else (recipient, donor)
+    inputs = [Path(each).resolve() for each in given if isinstance(each, str | os.PathLike)]
     if clashes := [path for path in files.values() if path.resolve() in inputs]:
         raise InputError(f"{clashes[0]} is an input. Write the result to another file.")
 

@@ -36,6 +36,8 @@ if TYPE_CHECKING:
     from plait.matching.hgnn import Task
     from plait.stages.review import Review
 
+_MAX_TOP = 1_000_000
+
 
 class Project:
     """Sources, decisions, rules and results in a folder, which the first `link` creates.
@@ -165,8 +167,9 @@ class Project:
         from plait.stages.evaluate import evaluate, read_gold
         from plait.stages.link import link
 
-        if top < 1 or seed < 0:
-            raise InputError("--top must be at least 1, and --seed at least 0.")
+        _check_top(top)
+        if seed < 0:
+            raise InputError("--seed must be at least 0.")
         with self._opened() as (state, result):
             options, artifacts = result.options, self._store.artifacts
             variables, encode = ingest.variables_of(state.sources, artifacts), options.encode(self._encoder)
@@ -207,8 +210,7 @@ class Project:
         """
         from plait.stages.link import ranked
 
-        if top < 1:
-            raise InputError("--top must be at least 1.")
+        _check_top(top)
         with self._opened() as (state, result):
             variables = ingest.variables_of(state.sources, self._store.artifacts)
             encode = result.options.encode(self._encoder)
@@ -273,8 +275,9 @@ class Project:
         """Concepts by meaning, best first."""
         from plait.stages.search import search
 
-        if not words.strip() or top < 1:
-            raise InputError("Give some words to search for, and a --top of at least 1.")
+        _check_top(top)
+        if not words.strip():
+            raise InputError("Give some words to search for.")
         with self._opened() as (state, result):
             return search(self._harmonized(state), words, result.options.encode(self._encoder), top)
 
@@ -441,6 +444,11 @@ class Project:
 
     def _summary(self, state: State) -> Summary:
         return listings.summary(state.sources, self._harmonized(state))
+
+
+def _check_top(top: int) -> None:
+    if not 1 <= top <= _MAX_TOP:
+        raise InputError(f"--top must be from 1 to {_MAX_TOP:,}.")
 
 
 def login_name() -> str:

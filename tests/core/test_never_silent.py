@@ -74,3 +74,10 @@ def test_a_lead_is_no_visit(bench):
 def test_columns_keep_their_names_when_their_first_source_goes(project):
     project.remove("synthetic_1995")
     assert project.concepts().filter(variable="AGEYRS")["column"].item() == "AGE"
+
+
+def test_another_span_of_time_is_another_concept(bench):
+    for source, minutes in (("a", "One"), ("b", "Five")):
+        bench.add(source, "APGAR", f"{minutes} minute Apgar score of the newborn", [7, 8, 9, 10] * 10)
+    found = bench.link()
+    assert (found.concepts, found.queued) == (0, 1)

@@ -4,13 +4,15 @@ import gzip
 import json
 import os
 import random
+import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
 import pytest
 
 from plait.domain.errors import InputError
-from plait.formats import files, open_codebook, read_table
+from plait.formats import open_codebook, read_table
 
 FOLDER = Path(__file__).parent / "programs"
 ROUNDS = int(os.environ.get("PLAIT_FUZZ_ROUNDS", "60"))
@@ -69,12 +71,45 @@ def test_damaged_tables(tmp_path, name):
     assert all(name in message for message in messages)
 
 
-def test_a_gzip_bomb_and_a_workbook_bomb(refusal, tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "_EXPANSION_ALLOWED_ANYWAY", 1 << 20)
-    assert "over 300 times its size" in refusal(gzip.compress(b"0" * (8 << 20)), "a.csv.gz")
-    with zipfile.ZipFile(tmp_path / "a.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("xl/sharedStrings.xml", b" " * (8 << 20))
-    assert "over 300 times its size" in refusal(tmp_path / "a.xlsx")
+def gzip_bomb(path):
+    path.write_bytes(gzip.compress(b"0" * (16 << 20)) * 640)  # 10 GB
+
+
+def workbook_bomb(path):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as book, book.open("xl/sharedStrings.xml", "w") as part:
+        for _ in range(300):
+            part.write(b" " * (1 << 20))
+
+
+def laughs(path):
+    entities = "".join(f'<!ENTITY e{n} "{f"&e{n - 1};" * 10}">' for n in range(1, 12))
+    path.write_text(f'<!DOCTYPE a [<!ENTITY e0 "ha">{entities}]><a><b>&e11;</b></a>')
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's limits on a process")
+@pytest.mark.parametrize(
+    ("name", "write", "cause"),
+    [
+        ("a.csv.gz", gzip_bomb, "over 300 times its size"),
+        ("a.xlsx", workbook_bomb, "over 300 times its size"),
+        ("a.xml", laughs, "uses an entity"),
+        ("a.json", lambda path: path.write_text("[" * 10_000_000), "nested over 100 deep"),
+    ],
+)
+def test_bombs_are_refused_within_a_gigabyte_and_twenty_cpu_seconds(tmp_path, name, write, cause):
+    write(tmp_path / name)
+    capped = ["bash", "-c", 'ulimit -t 20 -d 1000000 -f 1000000; exec "$@"', "-", sys.executable]
+    few_threads = os.environ | {"POLARS_MAX_THREADS": "2", "OMP_NUM_THREADS": "2"}  # their stacks count too
+    done = subprocess.run(
+        [*capped, "-m", "plait", "link", name],
+        cwd=tmp_path,
+        env=few_threads,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert done.returncode == 2 and cause in done.stderr, done.stderr
+    assert [path.name for path in tmp_path.iterdir()] == [name]
 
 
 @pytest.mark.parametrize(

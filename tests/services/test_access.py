@@ -9,6 +9,7 @@ from google.protobuf.message_factory import GetMessageClass
 
 from plait.domain.errors import DeniedError, InputError, NotFoundError, UnauthenticatedError
 from plait.wire.messages import Input, Submission, Verdicts, to_proto
+from plait_services.review.routes import _views
 from plait_services.runtime.peers import APIS
 from servers import remote, stub, verdict
 
@@ -60,6 +61,21 @@ def test_every_route(http, hosted, tokens, export):
                 assert {401: "unauthenticated", 403: "denied"}.get(status, "passed") == expected(call, who), (call, who)
                 seen.add(call)
     assert seen == {method.name for method in APIS["gateway"].methods}
+
+
+def test_every_view_of_the_review_page(http, hosted, tokens):
+    pair = {"source_a": "synthetic_1995", "variable_a": "SEX", "source_b": "synthetic_2005", "variable_b": "SEX"}
+    query = pair | {"source": "synthetic_1995", "variable": "WT", "unit": "kg", "probability": 0.5}
+    needs = {"review_samples": {"export"}, "review_files": set()}
+    for route in _views.routes:
+        url, (method,) = route.path.format(project=hosted.path.name), route.methods
+        body = {} if route.name == "review_queue" else [] if method == "POST" else None
+        for who, token in tokens.items():
+            reply = http.request(
+                method, url, params=query, json=body, headers={"authorization": f"Bearer {token}".strip()}
+            )
+            wanted = 401 if who in ("none", "revoked") else 200 if who in needs.get(route.name, ANY) else 403
+            assert reply.status_code == wanted, (route.name, who)
 
 
 @pytest.mark.parametrize("service", APIS)

@@ -52,6 +52,7 @@ def test_pages_add_up_and_never_mix_two_revisions(http, hosted):
         ("GET", "listings/search", None, 400, "needs the option words"),
         ("GET", "listings/neighbours?top=many", None, 400, "option top"),
         ("GET", "listings/queue?page_size=-1", None, 400, "negative"),
+        ("GET", "listings/neighbours?page_size=9999999999", None, 400, "page_size"),
         ("GET", "listings/queue?page_token=x", None, 400, "page token"),
         ("GET", "jobs/%00", None, 404, "no such job"),
         ("GET", "jobs/0/events", None, 404, "no such job"),

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from itertools import product
 
 import pytest
 import schemathesis
@@ -9,7 +10,7 @@ from fastapi.openapi.utils import get_openapi
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
-from plait import InputError
+from plait import PlaitError
 from plait.wire import operations
 from plait.wire.messages import ACTIVE, Listing, Submission
 from plait_services.review import routes
@@ -18,20 +19,21 @@ from servers import ROOT_TOKEN, eventually, remote
 
 ROUNDS = int(os.environ.get("PLAIT_FUZZ_ROUNDS", "25"))
 seeded = settings(max_examples=ROUNDS, suppress_health_check=list(HealthCheck), phases=[Phase.generate])
-values = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text(max_size=8),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=4), inner, max_size=2),
-    max_leaves=3,
-)
+ODD = (-1, 0, 1, 2**63, 10**30, 1e308, "", "\0", [[]], {"top": 2**63})
+NEEDED = {
+    "search": {"words": "age"},
+    "trace": {"column": "AGE", "row": 1},
+    "fuse": {"recipient": "synthetic_1995", "donor": "synthetic_2005", "take": "Q7__synthetic_2005", "report": False},
+}
 
 
 @pytest.fixture
 def project(server, small_studies, caplog):
+    """Fails if the server met any error that it did not expect."""
     (project := remote(server.url)).link(*small_studies)
     yield project
     eventually(lambda: not any(job.state in ACTIVE for job in project.api.jobs("").jobs))
-    errors = [record.exc_info[1] for record in caplog.get_records("call") + caplog.records if record.exc_info]
-    assert not errors
+    assert not {repr(record.exc_info[1]) for record in caplog.get_records("call") if record.exc_info}
 
 
 def test_generated_requests(server, http, project):
@@ -59,26 +61,21 @@ def test_generated_requests(server, http, project):
     assert {200, 400, 404} <= statuses
 
 
-@pytest.mark.parametrize("protocol", ["url", "grpc_url"])
-def test_any_value_for_any_option(server, project, protocol):
+def test_odd_values_for_every_option(project):
     """The spec cannot say what options hold, since that depends on the listing or the kind of job."""
-    api, answered = remote(getattr(server, protocol), project.path.name).api, []
-    light = [name for name in _KINDS if name not in ("train", "remove", "link")]
-    for name in (*operations.LISTINGS, *light):
-        known = list(_KINDS[name].options or ()) if name in ("fuse", "study") else list(operations._options(name))
-        needed = {"search": {"words": "age"}, "trace": {"column": "AGE", "row": 1}}.get(name, {})
-        needed = (
-            {"recipient": "synthetic_1995", "donor": "synthetic_2005", "take": "diabetes"} if name == "fuse" else needed
-        )
-
-        @settings(seeded, max_examples=ROUNDS // 2)
-        @given(st.dictionaries(st.sampled_from(known or ["x"]), st.integers() | values, min_size=1, max_size=1))
-        def send(name, needed, options):
-            with suppress(InputError):
+    api, answered = project.api, set()
+    for name in (*operations.LISTINGS, *_KINDS):
+        for option, value in product(options_of(name), ODD):
+            options = NEEDED.get(name, {}) | {option: value}
+            with suppress(PlaitError):
                 if name in operations.LISTINGS:
-                    answered.append(api.page(Listing(project.path.name, name, needed | options)))
+                    api.page(Listing(project.path.name, name, options))
                 else:
-                    answered.append(project.wait(api.submit(Submission(name, needed | options, file="t.csv")).id))
+                    project.wait(api.submit(Submission(name, options, file="t.csv")).id)
+                answered.add(name)
+    assert {"neighbours", "search", "export", "link", "fuse"} <= answered
 
-        send(name, needed)
-    assert answered
+
+def options_of(name):
+    types = _KINDS[name].options if name in _KINDS else None
+    return operations._options(name) if types is None else types

@@ -108,7 +108,7 @@ def notes(folder):
         (folder / "reports" / f"{number}.xml").write_text(f"<r><findings>{seen}</findings><story>{said}</story></r>")
     (folder / "ours.csv").write_text("term,synonym\nFindings,Observation\n")
     term = '<owl:Class rdf:about="x"><rdfs:label>Fever</rdfs:label><r:Synonym>Pyrexia</r:Synonym></owl:Class>'
-    (folder / "radlex.owl").write_text(f"<rdf:RDF>{term}</rdf:RDF>")
+    (folder / "radlex.owl").write_text(f'<?xml version="1.0"?><rdf:RDF>{term}</rdf:RDF>')
 
 
 def reworded(folder):

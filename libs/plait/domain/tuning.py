@@ -16,7 +16,7 @@ class Schedule:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if not (1 <= self.steps <= _MAX_STEPS and 0 < self.learning_rate <= 1 and self.seed >= 0):
+        if not (1 <= self.steps <= _MAX_STEPS and 0 < self.learning_rate <= 1 and 0 <= self.seed < 2**63):
             raise InputError(
                 f"Training takes 1 to {_MAX_STEPS:,} steps, a learning rate above 0 and up to 1, and a seed from 0."
             )

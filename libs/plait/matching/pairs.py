@@ -24,6 +24,7 @@ MARKS_IN_WAVES = ("contrast", "numbers_differ", "one_is_grouped", "one_negated")
 _BLEND_WIDTH = 64
 _CLEAR_LEAD = 1.5  # in log-odds
 _CERTAIN = 8
+_OPPOSED = -0.9
 
 
 class Pairs:
@@ -74,6 +75,11 @@ class Pairs:
             logit = later(self.features)
             progress("Scoring candidates", done, len(passes) - 1)
         return logit
+
+    def held_back(self, logit: Scores) -> Scores:
+        """However well all else agrees, the mother's is not the father's until a person says so."""
+        ceiling = np.where(self.features["contrast"] > 0, np.float32(_OPPOSED), np.float32(np.inf))
+        return logit - np.float32(0.99) * np.maximum(logit - ceiling, 0)  # what is left keeps them in order
 
     def are_twins(self) -> NDArray[np.bool_]:
         """Whether the two have one name, and one label or none."""

@@ -10,7 +10,9 @@ from plait.domain.encoding import Vectors
 from plait.domain.progress import Progress, silent
 from plait.matching.views import Rows, distinct
 
-_EXACT_UP_TO = 20_000  # variables of one source; past this an inverted file searches a part of them
+_EXACT_UP_TO = 200_000_000  # comparisons with one source; past this an inverted file searches a part of it
+_LISTS, _VISITED = 64, 8
+_INNER = faiss.METRIC_INNER_PRODUCT
 
 
 def nearest_pairs(vectors: Vectors, source: Rows, depth: int, progress: Progress = silent) -> tuple[Rows, Rows]:
@@ -25,7 +27,7 @@ def nearest_pairs(vectors: Vectors, source: Rows, depth: int, progress: Progress
         askers = np.r_[0:start, stop:count]
         if len(askers):
             asked, place = np.unique(query_of[askers], return_inverse=True)
-            found = _search(vectors[start:stop], vectors[first_with[asked]], min(depth, int(stop - start)))[place]
+            found = _search(vectors[start:stop], vectors[first_with[asked]], int(min(depth, stop - start)))[place]
             pairs.append((np.broadcast_to(askers[:, None], found.shape)[found >= 0], found[found >= 0] + start))
         progress("Finding candidates", done, len(bounds) - 1)
     return union(count, *pairs)
@@ -49,10 +51,16 @@ def union(count: int, *pairs: tuple[np.ndarray, np.ndarray]) -> tuple[Rows, Rows
 
 def _search(stored: Vectors, queries: Vectors, depth: int) -> np.ndarray:
     count, width = stored.shape
-    index = faiss.IndexFlatIP(width)
-    if count > _EXACT_UP_TO:
-        index = faiss.IndexIVFFlat(index, width, int(count**0.5), faiss.METRIC_INNER_PRODUCT)
-        index.train(stored)
-        index.nprobe = 12
-    index.add(stored)
-    return np.asarray(index.search(queries, int(depth))[1])
+    if count * len(queries) <= _EXACT_UP_TO or count < 40 * _LISTS:
+        return np.asarray(faiss.knn(queries, stored, depth, _INNER)[1])
+    lists = faiss.Kmeans(width, max(_LISTS, int(count**0.5) // 2), niter=10, spherical=True, min_points_per_centroid=1)
+    lists.train(stored)
+    home, visited = lists.index.search(stored, 1)[1].ravel(), lists.index.search(queries, _VISITED)[1]
+    best = faiss.ResultHeap(len(queries), depth, keep_max=True)
+    # A list at a time is a matrix product. IndexIVF takes a query at a time, and is no faster than an exact search.
+    for each in np.unique(home):
+        members, askers = np.flatnonzero(home == each), np.flatnonzero((visited == each).any(axis=1))
+        scores, found = faiss.knn(queries[askers], stored[members], min(depth, len(members)), _INNER)
+        best.add_result_subset(askers, scores, members[found])
+    best.finalize()
+    return np.asarray(best.I)

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import faiss
@@ -15,6 +16,7 @@ from plait.matching.views import Rows, distinct_pairs
 
 _NEAR_WORDS = 6
 _LONGER_FORMS = 12
+_TIME = frozenset(("minute", "hour", "day", "week", "month", "year"))
 
 
 def related_words(vocabulary: list[str], vectors: Vectors) -> Any:
@@ -39,19 +41,21 @@ def related_words(vocabulary: list[str], vectors: Vectors) -> Any:
 
 
 class Contrasts:
-    """For each text, a byte per contrast, with a bit for each side that the text names."""
+    """For each text, a byte per contrast, with a bit for each side that the text names; and its span of time."""
 
     def __init__(self, texts: Sequence[Sequence[str]], row: Rows) -> None:
         self._row, self._taken = row, np.zeros((len(texts), len(CONTRASTS)), np.uint8)
         for place, words in enumerate(texts):
             for line, turn in (side for word in words for side in SIDES.get(word, ())):
                 self._taken[place, line] |= 1 << turn
+        self._span = np.array([_span(words) for words in texts], np.float32)
 
     def opposed(self, a: Rows, b: Rows) -> NDArray[np.bool_]:
-        """Whether on some contrast each text names a side that the other lacks."""
+        """Whether on some contrast each text names a side that the other lacks, or their spans of time differ."""
         first, second, back = distinct_pairs(self._row[a], self._row[b])
         x, y = self._taken[first], self._taken[second]
-        return np.asarray(((x & ~y != 0) & (y & ~x != 0)).any(axis=1))[back]
+        spans_differ = np.abs(self._span[first] - self._span[second]) > 0
+        return np.asarray(((x & ~y != 0) & (y & ~x != 0)).any(axis=1) | spans_differ)[back]
 
     def differ_on(self, word: str, a: Rows, b: Rows) -> NDArray[np.bool_]:
         """Whether the texts name different sides, or only one names any, of the contrast that has the word."""
@@ -63,3 +67,9 @@ class Contrasts:
         named = np.packbits(self._taken > 0, axis=1)
         kind = np.unique(named, axis=0, return_inverse=True)[1].ravel()[self._row]
         return np.asarray(kind[a] != kind[b])
+
+
+def _span(words: Sequence[str]) -> float:
+    """The number in "past 30 days" or "5 minute Apgar score", if the text has just one such."""
+    spans = {number for number, unit in pairwise(words) if unit in _TIME and number.isdecimal() and len(number) < 4}
+    return float(*spans) if len(spans) == 1 else np.nan

@@ -20,7 +20,6 @@ from plait.stages.candidates import PLAUSIBLE
 from plait.stages.verdicts import Verdicts
 
 _NEAR_CERTAIN = 0.94
-_OPPOSED = 0.3
 _LIKELY = 0.6  # enough for a variable that repeats both name and label; its values are checked when rules are drafted
 
 
@@ -42,8 +41,7 @@ def scored_candidates(
     if content:
         logit = content.rescored(pairs.a, pairs.b, logit, pairs.features["contrast"] > 0)
         pairs.alone = np.where(logit == without_content, pairs.alone, logit)
-    # However well all else agrees, the mother's is not the father's until a person says so.
-    chance = np.minimum(probability(logit), np.where(pairs.features["contrast"] > 0, _OPPOSED, 1), dtype=np.float32)
+    chance = probability(score := pairs.held_back(logit))
     # What a verdict lifted must not stay accepted if that verdict is undone.
     sure = (chance >= np.where(pairs.are_twins(), _LIKELY, _NEAR_CERTAIN)) & ~confirmed
     if content:  # it may confirm what names suggest, but is never enough by itself
@@ -51,10 +49,11 @@ def scored_candidates(
     sure &= pairs.is_unrivalled(logit) & ~pairs.words_object()
     alone = probability(pairs.alone) * ~pairs.forms_differ()
     links = pl.DataFrame(
-        {"a": pairs.a, "b": pairs.b, "score": logit, "probability": chance, "sure": sure, "alone": alone}
+        {"a": pairs.a, "b": pairs.b, "score": score, "probability": chance, "sure": sure, "alone": alone}
     )
     asked = links.select(PLAUSIBLE).to_series().arg_true().to_numpy()
-    weights = passes[-1].weights({name: values[asked] for name, values in pairs.features.items()})
+    # The features are most of the memory, so each is let go as soon as it is cut down.
+    weights = passes[-1].weights({name: pairs.features.pop(name)[asked] for name in list(pairs.features)})
     weights |= {"content": (logit - without_content)[asked]} if content else {}
     blank = pl.repeat(None, len(links), dtype=pl.Float16, eager=True)
     return links.with_columns(**{name: blank.clone().scatter(asked, found) for name, found in weights.items()})

@@ -121,7 +121,10 @@ class Page:
 
 
 def to_proto(value: object, kind: type[_Proto]) -> _Proto:
-    return json_format.ParseDict(_exact(msgspec.json.decode(msgspec.json.encode(value))), kind())
+    try:
+        return json_format.ParseDict(_exact(msgspec.json.decode(msgspec.json.encode(value))), kind())
+    except json_format.ParseError as error:
+        raise InputError(f"{kind.DESCRIPTOR.name}: {error}") from None
 
 
 def from_proto(message: Message, kind: type[_Value]) -> _Value:

@@ -15,13 +15,13 @@ from plait.matching.hgnn.graph import (
     Graph,
     Item,
     assemble,
-    description,
     join_items,
     name_words,
     same_name_edges,
     word_items,
 )
 from plait.matching.hgnn.task import Task, train_here
+from plait.matching.wording import wordings
 
 _SETTINGS = GraphSettings(walk_steps=2, dimension=128, epochs=30)
 # The mean of a few labels is mostly the labels themselves, so it is shrunk as if there were this many more at zero.
@@ -46,7 +46,9 @@ def _definition_graph(variables: Sequence[Variable], nodes: Rows, encode: Encode
     definitions = [variables[row] for row in firsts]
     items, edges = join_items(map(_items, definitions))
 
-    descriptions = [description(v) for v in definitions]
+    # The labels as the text evidence words them, so that they are encoded once for both.
+    said = wordings(variables)
+    descriptions = [said[row].label for row in firsts]
     text_rows = numbered(descriptions)
     texts = encode(list(dict.fromkeys(descriptions)))
     texts = _unit(texts - texts.sum(axis=0) / (len(texts) + _CENTRING_PRIOR))
