@@ -1,6 +1,5 @@
 """A process that runs one service, or all of them."""
 
-import gc
 import signal
 import threading
 from collections.abc import Callable
@@ -65,8 +64,6 @@ class Server:
 
     def wait(self) -> None:
         """Until the process is told to stop."""
-        # Open projects are millions of long-lived objects, which the collector would walk every few requests.
-        gc.set_threshold(100_000)
         told = threading.Event()
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: told.set())

@@ -62,7 +62,7 @@ def test_a_fault_at_any_write_of_a_link_leaves_the_project_as_it_was(project, mo
 
 def test_ctrl_c_ends_a_link_without_a_traceback_or_a_change(project, studies):
     before = {path: path.read_bytes() for path in project.path.rglob("*") if path.is_file()}
-    shutil.copy(next(studies.glob("synthetic*")), later := project.path.parent / "later.csv")
+    shutil.copy(next(studies[0].glob("synthetic*")), later := project.path.parent / "later.csv")
     command = [sys.executable, "-m", "plait", "link", later, "-p", project.path]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as link:
         assert any("Profiling" in line for line in link.stderr)

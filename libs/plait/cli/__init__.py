@@ -1,5 +1,7 @@
 """The `plait` command."""
 
+import gc
+
 import click
 
 from plait.cli import exchanging, exporting, fusing, harmonizing, learning, reviewing, serving, showing, studying
@@ -20,6 +22,7 @@ def main() -> None:
     plait fuse A B --take Z -o OUT    impute in one table what only another has
     plait study STUDY.yaml -o DIR     find risk factors in the table
     """
+    gc.set_threshold(100_000)  # a project is millions of long-lived objects, which the collector would keep walking
 
 
 for command in (

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from plait.domain.rule import Rule
@@ -34,7 +35,7 @@ class Decision:
     def signature(self) -> str:
         return f"{self.reviewer or 'a reviewer'} at {self.made}"
 
-    @property
+    @cached_property
     def subject(self) -> tuple[object, ...]:
         return (self.a, self.rule.code) if self.rule else tuple(sorted((self.a, self.b or self.a)))
 

@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from plait.domain.encoding import Vectors
 
@@ -70,6 +69,8 @@ def distinct_pairs(a: Rows, b: Rows) -> tuple[Rows, Rows, Rows]:
 
 
 def term_matrix(documents: Sequence[Mapping[str, float]]) -> tuple[Any, list[str]]:
+    from scipy import sparse  # commands that only list need `distinct`, and not this
+
     terms, columns = distinct(term for document in documents for term in document)
     weights = np.array([weight for document in documents for weight in document.values()], np.float32)
     starts = np.cumsum([0, *map(len, documents)], dtype=np.int32)
@@ -99,6 +100,8 @@ class TermView(View):
 
     def sketch(self, width: int) -> Vectors:
         """A dense stand-in for each variable's row that FAISS can search: the hashing trick."""
+        from scipy import sparse
+
         hashes = np.array([zlib.crc32(term.encode()) for term in self.terms or [""]])
         signs = np.where(hashes & 1, 1, -1).astype(np.float32)
         fold = sparse.csr_array((signs, (np.arange(len(hashes)), (hashes >> 1) % width)), shape=(len(hashes), width))

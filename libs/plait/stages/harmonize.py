@@ -46,6 +46,7 @@ class Linked:
     target: str = ""
     drafts: dict[tuple[object, ...], Draft] = field(default_factory=dict)
     doubts: dict[tuple[object, ...], str] = field(default_factory=dict)
+    bases: dict[Pair, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.row_of: dict[Key, int] = {variable.key: row for row, variable in enumerate(self.variables)}
@@ -83,7 +84,7 @@ class Harmonization:
         self.linked, self.decisions, self.long, self._reviewed_only = linked, decisions, long, reviewed_only
         self.variables, self.links, self.row_of = linked.variables, linked.links, linked.row_of
         self._source: list[int] = linked.source.tolist()
-        self.verdicts = Verdicts(self.variables, decisions, self.row_of)
+        self.verdicts = Verdicts(self.variables, decisions, self.row_of, linked.bases)
         self.same: list[Pair] = list(self.verdicts.same)
         self.different: list[Pair] = list(self.verdicts.different)
         self.members = list(linked.members)

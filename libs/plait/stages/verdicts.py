@@ -10,7 +10,15 @@ from plait.matching.grouping import Groups, Pair
 
 
 class Verdicts:
-    def __init__(self, variables: Sequence[Variable], decisions: Sequence[Decision], row_of: Mapping[Key, int]) -> None:
+    def __init__(
+        self,
+        variables: Sequence[Variable],
+        decisions: Sequence[Decision],
+        row_of: Mapping[Key, int],
+        bases: dict[Pair, str] | None = None,
+    ) -> None:
+        """`bases` keeps the fingerprints of pairs for the next call on the same variables."""
+        bases = {} if bases is None else bases
         self.same: dict[Pair, Decision] = {}
         self.different: dict[Pair, Decision] = {}  # broader and narrower too
         self.reopened: list[Pair] = []  # approved once, but one of the two has been redefined
@@ -22,6 +30,8 @@ class Verdicts:
             a, b = row_of.get(decision.a), row_of.get(decision.b or decision.a)
             if a is None or b is None:
                 continue
+            if (a, b) not in bases:
+                bases[a, b] = basis_of(variables[a], variables[b])
             if decision.name:
                 self.names.pop(a, None)
                 self.names[a] = decision.name
@@ -32,7 +42,7 @@ class Verdicts:
                 self.rules[a][decision.rule.code] = decision
             elif decision.verdict in APART:  # keeping things apart is safe, so it never lapses
                 self.different[a, b] = decision
-            elif decision.verdict == "same" and decision.basis == basis_of(variables[a], variables[b]):
+            elif decision.verdict == "same" and decision.basis == bases[a, b]:
                 self.same[a, b] = decision
             else:
                 self.lapsed += 1

@@ -55,7 +55,7 @@ def decide(sheet: Any, state: Harmonization, log: Sequence[Decision], notes: lis
         earlier, other = first.setdefault(decision.subject, (line, decision))
         if other.claim != decision.claim:
             raise InputError(f"{where}, line {line}: it contradicts line {earlier}.")
-    last = {decision.subject: (decision.claim, decision.basis) for decision in standing(log)}
+    last = {each.subject: (each.claim, each.basis) for each in standing(d for d in log if d.subject in first)}
     new = [
         (line, d)
         for subject, (line, d) in first.items()
