@@ -103,7 +103,7 @@ def test_bad_input_is_refused_by_name_and_changes_nothing(linked, tmp_path):
         (lambda: linked.decide(half_right), "no source 'nowhere'"),
         (lambda: linked.export(tmp_path / "table.doc"), r"table\.doc: cannot write this format"),
         (lambda: linked.export(tmp_path / "table.csv", sources=["nowhere"]), "No source nowhere"),
-        (lambda: linked.neighbours(0), "at least 1"),
+        (lambda: linked.neighbours(0), "from 1 to"),
     ]:
         with pytest.raises(InputError, match=message):
             call()

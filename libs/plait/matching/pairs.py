@@ -79,7 +79,8 @@ class Pairs:
     def held_back(self, logit: Scores) -> Scores:
         """However well all else agrees, the mother's is not the father's until a person says so."""
         ceiling = np.where(self.features["contrast"] > 0, np.float32(_OPPOSED), np.float32(np.inf))
-        return logit - np.float32(0.99) * np.maximum(logit - ceiling, 0)  # what is left keeps them in order
+        excess = np.maximum(logit - ceiling, 0)
+        return np.asarray(logit - 0.99 * excess, np.float32)  # what is left of it keeps them in order
 
     def are_twins(self) -> NDArray[np.bool_]:
         """Whether the two have one name, and one label or none."""
@@ -89,6 +90,12 @@ class Pairs:
     def is_unrivalled(self, logit: Scores) -> NDArray[np.bool_]:
         """Whether each end is clearly the other's best in its source, unlike one of several visits."""
         return np.asarray(logit > np.maximum(*self._context.rivals(logit)[2]) + _CLEAR_LEAD)
+
+    def rests_on_half_a_label(self) -> NDArray[np.bool_]:
+        """Whether one label says much that the other lacks, as "birth weight" does, and no value or wave can tell."""
+        found = self.features
+        told = sum(found[name] for name in ("have_levels", "have_codes", "have_moments", "same_name", "same_label"))
+        return np.asarray((told == 0) & (found["one_to_one"] < 0.4) & (found["words_covered_least"] < 0.7))
 
     def forms_differ(self) -> NDArray[np.bool_]:
         """Whether the labels tell two variables of one source apart: an amount, its recode, its flag, its twin."""

@@ -27,7 +27,7 @@ def nearest_pairs(vectors: Vectors, source: Rows, depth: int, progress: Progress
         askers = np.r_[0:start, stop:count]
         if len(askers):
             asked, place = np.unique(query_of[askers], return_inverse=True)
-            found = _search(vectors[start:stop], vectors[first_with[asked]], int(min(depth, stop - start)))[place]
+            found = _search(vectors[start:stop], vectors[first_with[asked]], min(depth, int(stop - start)))[place]
             pairs.append((np.broadcast_to(askers[:, None], found.shape)[found >= 0], found[found >= 0] + start))
         progress("Finding candidates", done, len(bounds) - 1)
     return union(count, *pairs)

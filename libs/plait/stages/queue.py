@@ -16,6 +16,7 @@ from plait.stages.verdicts import Verdicts
 _TWO_FORMS = 0.15  # the chance that look-alikes which share a source are two forms of one item
 _SIDE_BY_SIDE = 0.25
 _FEW_PAIRS = 3  # an unlikely candidate is still asked about if it is expected to join this many
+_CHANCE = pl.col("probability") ** 1.4  # what is left in doubt turns out true less often than stated
 
 
 def open_candidates(
@@ -35,14 +36,14 @@ def open_candidates(
     # Two forms of an item are put to different people, or else one outlasts the other.
     side_by_side = pl.col("together") & pl.Series(filled[joins["a"]] + filled[joins["b"]] > 1.05)
     joins = joins.with_columns(pl.col("probability") * pl.when(side_by_side).then(_SIDE_BY_SIDE).otherwise(1))
-    joins = joins.with_columns(use=pl.col("probability") * pl.col("pairs"))
-    joins = joins.filter((pl.col("probability") >= WORTH_ASKING) | (pl.col("use") >= _FEW_PAIRS))
+    joins = joins.with_columns(use=_CHANCE * pl.col("pairs"))
+    joins = joins.filter(pl.col("probability") >= pl.min_horizontal(WORTH_ASKING, _FEW_PAIRS / pl.col("pairs")))
     joins = joins.filter(
         pl.Series([not concepts.ruled_apart(*ends) for ends in joins["x", "y"].rows()], dtype=pl.Boolean)
     )
     splits = _spanning(_between(links.filter(inside), accepted), accepted)
     # A sure link is asked about only for its codes; any other has a rival or a word against it.
-    doubt = pl.when("sure").then(0.5 * (1 - pl.col("probability"))).otherwise(1.1 - pl.col("probability"))
+    doubt = pl.when("sure").then(0.5 * (1 - pl.col("probability"))).otherwise(1.1 - _CHANCE)
     splits = splits.with_columns(use=doubt * pl.col("pairs"))
     asked = pl.concat([joins, splits]).sort("use", "a", "b", descending=[True, False, False])
     return asked.select(links.columns).cast({"probability": pl.Float32})

@@ -46,7 +46,7 @@ def scored_candidates(
     sure = (chance >= np.where(pairs.are_twins(), _LIKELY, _NEAR_CERTAIN)) & ~confirmed
     if content:  # it may confirm what names suggest, but is never enough by itself
         sure &= (logit == without_content) | content.confirms(pairs.a, pairs.b, without_content)
-    sure &= pairs.is_unrivalled(logit) & ~pairs.words_object()
+    sure &= pairs.is_unrivalled(logit) & ~pairs.words_object() & ~pairs.rests_on_half_a_label()
     alone = probability(pairs.alone) * ~pairs.forms_differ()
     links = pl.DataFrame(
         {"a": pairs.a, "b": pairs.b, "score": score, "probability": chance, "sure": sure, "alone": alone}
