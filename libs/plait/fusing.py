@@ -13,6 +13,7 @@ from plait.adapters.folder import replacing
 from plait.domain.errors import InputError
 from plait.domain.fusion import FusionOptions
 from plait.domain.progress import Progress, silent
+from plait.domain.settings import Settings
 from plait.domain.spelling import aliases
 from plait.domain.variable import Variable, code_text
 from plait.formats.files import format_of
@@ -34,6 +35,8 @@ class Sources(Protocol):
     def table(self, *, sources: Sequence[str]) -> pl.DataFrame: ...
 
     def rules(self, *, accepted: bool) -> pl.DataFrame: ...
+
+    def settings(self) -> Settings: ...
 
 
 def fuse(
@@ -57,6 +60,8 @@ def fuse(
     options = replace(options, **settings) if options else FusionOptions(**settings)
     if project and codebook is not None:
         raise InputError("A project has its own codebooks. Add one with: plait link --codebook FILE")
+    if project:
+        options = replace(options, small_count=max(options.small_count, project.settings().small_count))
     files = fusion_files(output, options, report=report) if output else {}
     write = formats.table_writer(Path(output)) if output else None
     given = () if project else (recipient, donor)

@@ -22,6 +22,7 @@ from plait.domain.errors import InputError
 from plait.domain.graph_settings import GraphSettings
 from plait.domain.link_options import LinkOptions, Method
 from plait.domain.progress import Progress, silent
+from plait.domain.settings import Settings
 from plait.domain.source import Source
 from plait.domain.state import LinkPlan, Result, State
 from plait.domain.summary import Exported, Summary
@@ -81,10 +82,10 @@ class Project:
         with self._store.opened(create=bool(tables or books)) as state:
             graph = replace(graph or GraphSettings(), seed=seed or (graph.seed if graph else 0))
             before = state.result.options if state.result else LinkOptions()
-            options = before.renewed(method, model_names(encoder), graph, self._store.settings())
+            options = before.renewed(method, model_names(encoder), graph, self.settings())
             artifacts = self._store.artifacts
             options = with_vocabularies(options, terms, artifacts, forget=forget_vocabularies)
-            changed = ingest.ingest(state.sources, tables, books, self._store.settings(), artifacts, self._progress)
+            changed = ingest.ingest(state.sources, tables, books, self.settings(), artifacts, self._progress)
             sources = list({source.name: source for source in (*state.sources, *changed)}.values())
             if options.vocabularies or before.vocabularies:
                 sources = Vocabulary(options, artifacts).annotated(sources)
@@ -193,7 +194,11 @@ class Project:
         from plait.stages.anchors import find_anchors, listing
 
         with self._opened() as (state, _):
-            return listing(find_anchors(self._harmonized(state).members, self._store.settings().anchors))
+            return listing(find_anchors(self._harmonized(state).members, self.settings().anchors))
+
+    def settings(self) -> Settings:
+        """What plait.yaml says."""
+        return self._store.settings()
 
     def summary(self) -> Summary:
         with self._opened() as (state, _):
@@ -228,7 +233,7 @@ class Project:
 
         with self._opened() as (state, _):
             rows = Rows(state.sources, self._store.artifacts)
-            return schema(self._harmonized(state), rows, self._store.settings(), accepted=accepted)
+            return schema(self._harmonized(state), rows, self.settings(), accepted=accepted)
 
     def ddl(self, path: PathLike, *, accepted: bool = False) -> Summary:
         """Write the schema as SQL: a table named after the file. With `accepted`, today's export fits it."""
@@ -256,7 +261,7 @@ class Project:
         from plait.stages.grid import grid
 
         with self._opened() as (state, _):
-            return grid(self._harmonized(state), target or self._store.settings().target)
+            return grid(self._harmonized(state), target or self.settings().target)
 
     def decisions(self) -> pl.DataFrame:
         """Who decided what and when, oldest first."""
@@ -269,7 +274,7 @@ class Project:
 
         with self._opened() as (state, _):
             rows = Rows(state.sources, self._store.artifacts)
-            return Review(self._harmonized(state), ingest.in_order(state.sources), self._store.settings(), rows)
+            return Review(self._harmonized(state), ingest.in_order(state.sources), self.settings(), rows)
 
     def search(self, words: str, top: int = 10) -> pl.DataFrame:
         """Concepts by meaning, best first."""
@@ -309,7 +314,7 @@ class Project:
         from plait.stages.checks import checks
 
         with self._opened() as (state, _):
-            return checks(self._harmonized(state), self._store.settings().small_count)
+            return checks(self._harmonized(state), self.settings().small_count)
 
     def table(
         self,
@@ -350,7 +355,7 @@ class Project:
             self._progress("Writing the table", 0, 1)
             renamed = write(planned.table, drafts[0], recipes.described(planned.recipe, schema.names()))
             recipe = replace(planned.recipe, renamed=renamed)
-            dictionary = listings.dictionary(found, recipe, schema, self._store.settings().small_count)
+            dictionary = listings.dictionary(found, recipe, schema, self.settings().small_count)
             formats.write_sheet(dictionary, drafts[1])
             formats.write_sheet(listings.rules(found, planned.columns), drafts[2])
             recipes.write_recipe(recipe, drafts[3])
@@ -385,7 +390,7 @@ class Project:
                 recipe = self._plan(state, reviewed_only, sources, False, False, long).recipe
             else:
                 recipe = recipes.read_recipe(recipes.beside(Path(table), "recipe.json"))
-            hidden = self._harmonized(state).identifying(self._store.settings().identifiers)
+            hidden = self._harmonized(state).identifying(self.settings().identifiers)
             secret = {self._harmonized(state).variables[each].key for own in hidden for each in own.rows}
             return trace(recipe, Rows(state.sources, self._store.artifacts), column, row, secret)
 
@@ -394,9 +399,7 @@ class Project:
         from plait.stages.report import report
 
         with self._opened() as (state, result), replacing(Path(path)) as (draft,):
-            page = report(
-                self._harmonized(state), ingest.in_order(state.sources), result.options, self._store.settings()
-            )
+            page = report(self._harmonized(state), ingest.in_order(state.sources), result.options, self.settings())
             draft.write_text(page, encoding="utf-8")
             return self._summary(state)
 
@@ -407,7 +410,7 @@ class Project:
         check_target(Path(path), format)
         with self._opened() as (state, _), replacing(Path(path)) as (draft,):
             found = self._harmonized(state, reviewed_only=reviewed_only)
-            return crosswalk(found, ingest.in_order(state.sources), self._store.settings(), format, draft)
+            return crosswalk(found, ingest.in_order(state.sources), self.settings(), format, draft)
 
     def _plan(
         self,
@@ -421,7 +424,7 @@ class Project:
         rows = Rows(ingest.in_order(state.sources), self._store.artifacts)
         wanted = [sources] if isinstance(sources, str) else sources
         found = self._harmonized(state, reviewed_only=reviewed_only, long=long)
-        return plan(found, rows, self._store.settings(), wanted, reasons=reasons, identifiers=identifiers)
+        return plan(found, rows, self.settings(), wanted, reasons=reasons, identifiers=identifiers)
 
     @contextmanager
     def _opened(self) -> Iterator[tuple[State, Result]]:
@@ -433,7 +436,7 @@ class Project:
     def _harmonized(self, state: State, *, reviewed_only: bool = False, long: bool = False) -> Harmonization:
         state = replace(state, sources=ingest.in_order(state.sources))
         before, options, found = self._known or (State(), None, None)
-        target = self._store.settings().target
+        target = self.settings().target
         found = found if found and found.linked.target == target else None
         if not found or (before, options) != (state, (reviewed_only, long)):
             linked = found.linked if found and replace(before, decisions=state.decisions) == state else None

@@ -50,6 +50,7 @@ def study(
     graph: File | None = None,
     map: Spread | None = None,
     batch_size: int = 8,
+    small_count: int = 0,
     progress: Progress = silent,
 ) -> StudyResult:
     """Run a study, and write its files in the folder `out` if one is given.
@@ -58,10 +59,12 @@ def study(
     `data`, a frame or a file, replaces the plan's. Only a plan read from files is trusted to name a path, so a server
     passes `parse_study(text, name)` and the table. `map` spreads batches of `batch_size` exposures; the default uses
     threads. `codebook` gives labels and missing codes; by default it is the dictionary beside an export. `graph` is the
-    file in which results accumulate, by default `graph.trig` in `out`.
+    file in which results accumulate, by default `graph.trig` in `out`. `small_count` is a project's, below which the
+    plan's own may not fall.
     """
     files = [] if isinstance(plan, Mapping | Study) else [plan] if isinstance(plan, str | os.PathLike) else list(plan)
     settings = _settings(plan, [Path(file) for file in files])
+    settings = msgspec.structs.replace(settings, small_count=max(settings.small_count, small_count))
     if data is None and not (files and (data := settings.data)):
         raise InputError(
             "The study has no data. Name a table under `data` in the study file, or give it with --data or data=."

@@ -54,3 +54,15 @@ def test_a_study_of_the_projects_table(host, people, tmp_path):
     there = project.study(plan, tmp_path / "out")
     assert_frame_equal(there[columns], plait.study(plan, data=people).results[columns], check_dtypes=False)
     assert (tmp_path / "out" / "cartridges" / "response.trig").is_file()
+
+
+def test_the_projects_small_count_holds_in_both(host, people, tmp_path):
+    gaps = people.with_columns(x=pl.when(pl.int_range(300) >= 15).then("x"))
+    (project := remote(host.url)).link({"people": gaps})
+    project.api.put_project("small_count: 20")
+    found = project.fuse(gaps.drop("z"), people.drop("y"), tmp_path / "out.csv", take="z", on="x", report=False)
+    assert "\N{LESS-THAN OR EQUAL TO}20 recipients lack a matching value" in found.notes[0]
+    (plan := tmp_path / "study.yaml").write_text(PLAN)
+    project.study(plan, tmp_path / "out")
+    counts = pl.read_csv(tmp_path / "out" / "counts.csv")["n"]
+    assert 285 in counts and 300 not in counts  # the two together would tell of 15

@@ -44,6 +44,7 @@ def _setting(name: str, kind: Any, text: str) -> Callable[[Any], Any]:
 @_setting("neighbours", int, "For random: the nearest donors to draw from.")
 @_setting("max_uses", int, "For constrained: how often a donor may give.")
 @_setting("seed", int, "The same seed gives the same result.")
+@_setting("small_count", int, "The report hides counts from 1 to this, or to the project's limit if higher.")
 @click.option("--report/--no-report", default=True, help="Write the HTML report beside the output.")
 @click.option("-p", "--project", type=PATH, help="RECIPIENT and DONOR are sources of this project.")
 @server_option

@@ -40,6 +40,7 @@ def study(
     """
     import polars as pl
 
+    import plait
     from plait import studying
 
     then = f"Next: open {shlex.quote(str(out / 'report.html'))}. Every estimate is in {out / 'results.csv'}."
@@ -54,12 +55,14 @@ def study(
         return
     with progress() as report, tempfile.TemporaryDirectory() as scratch:
         rows: Path | pl.DataFrame | None = data
-        if project and not data:
-            from plait.project import Project
-
-            done = Project(project, report).export(Path(scratch) / "table.parquet")
+        opened = plait.Project(project, report) if project else None
+        if opened and not data:
+            done = opened.export(Path(scratch) / "table.parquet")
             rows, codebook = pl.read_parquet(done.table), codebook or done.dictionary
-        result = studying.study(files, out, data=rows, codebook=codebook, graph=graph, progress=report)
+        least = opened.settings().small_count if opened else 0
+        result = studying.study(
+            files, out, data=rows, codebook=codebook, graph=graph, small_count=least, progress=report
+        )
     table, found, threshold = result.results, result.discoveries, result.study.threshold
     whole = len(found.filter(subpopulation="all"))
     line = f"{count(table['exposure'].n_unique(), 'exposure')}, {count(result.tests, 'test')}. "

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from plait.domain.disclosure import SMALL_COUNT
 from plait.domain.errors import InputError
 
 Method = Literal["draws", "pmm", "tree", "linear", "gamma", "hotdeck", "nearest", "constrained", "random", "rank"]
@@ -45,6 +46,7 @@ class FusionOptions:
     neighbours: int = 10  # the nearest donors among which `random` draws
     max_uses: int = 1  # of each donor under `constrained`
     seed: int = 0
+    small_count: int = SMALL_COUNT  # the report and the notes hide counts from 1 to this
 
     def __post_init__(self) -> None:
         for name in _LISTS:
@@ -59,7 +61,7 @@ class FusionOptions:
             if getattr(self, name) not in known:
                 raise InputError(f"There is no {name} {getattr(self, name)}. Choose from: {', '.join(known)}.")
         ranges = {"draws": (1, 200), "neighbours": (1, 1000), "max_uses": (1, 10**7), "seed": (0, 2**63 - 1)}
-        for name, (least, most) in ranges.items():
+        for name, (least, most) in (ranges | {"small_count": (0, 10**6)}).items():
             if not isinstance(value := getattr(self, name), int) or not least <= value <= most:
                 raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value}.")
         for name, methods in _BELONGS_TO.items():

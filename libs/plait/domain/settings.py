@@ -64,7 +64,7 @@ class Settings(_Section, frozen=True):
     design: Design | None = None
     target: str = ""  # the source that lists the wanted variables; it lends the columns their names, codes and units
     anchors: Anchors = Anchors()
-    small_count: Annotated[int, msgspec.Meta(ge=0)] = SMALL_COUNT
+    small_count: Annotated[int, msgspec.Meta(ge=0, le=10**6)] = SMALL_COUNT
 
     def key_of(self, source: str) -> list[str]:
         key = self.keys.get(source, []) if isinstance(self.keys, dict) else self.keys

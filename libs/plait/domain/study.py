@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
+from plait.domain.disclosure import SMALL_COUNT
+
 WHOLE_COHORT = "all"
 
 Family = Literal["gaussian", "binomial", "gamma"]
@@ -81,6 +83,7 @@ class Study(_Section, frozen=True):
     fdr: Literal["bh", "by"] = "bh"
     threshold: _Share = 0.05
     seed: Annotated[int, Meta(ge=0, le=2**32)] = 0
+    small_count: Annotated[int, Meta(ge=0, le=10**6)] = SMALL_COUNT
 
     def controls_of(self, group: Exposures) -> Controls:
         return Controls(

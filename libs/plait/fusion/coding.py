@@ -144,19 +144,21 @@ def task_of(recipient: Table, donor: Table, options: FusionOptions) -> tuple[Tas
         z,
     )
     notes = []
+
+    def shown(count: int) -> str:
+        return count_text(count, options.small_count)
+
     if not able.all():
         rows = np.flatnonzero(able)
         task = Task(task.recipient, task.donor.rows(rows), z.rows(rows))
-        notes.append(f"{count_text(len(able) - len(rows))} donors were left out, as a donor needs all of: {needs}.")
+        notes.append(f"{shown(len(able) - len(rows))} donors were left out, as a donor needs all of: {needs}.")
     if partial := int((~xr.complete()).sum()):
-        notes.append(f"{count_text(partial)} recipients lack a matching value and were matched on those they have.")
+        notes.append(f"{shown(partial)} recipients lack a matching value and were matched on those they have.")
     for name, levels, own_x, donor_x in zip(xr.names, xr.levels, xr.values.T, task.donor.x.values.T, strict=True):
         if levels and (unseen := int((~np.isin(own_x, np.unique(donor_x)) & ~np.isnan(own_x)).sum())):
-            notes.append(f"{count_text(unseen)} recipients have a category of {name} that no donor has.")
+            notes.append(f"{shown(unseen)} recipients have a category of {name} that no donor has.")
         elif not levels and options.method != "rank" and (beyond := _beyond(own_x, donor_x)):
-            notes.append(
-                f"{count_text(beyond)} recipients lie outside the donors' range of {name}: no donor is like them."
-            )
+            notes.append(f"{shown(beyond)} recipients lie outside the donors' range of {name}: no donor is like them.")
     if suspects := dict.fromkeys([*recipient.suspects, *donor.suspects]):
         notes.append(f"{', '.join(suspects)} may hold missing codes, such as 9 or 999. Declare them in a --codebook.")
     return task, notes

@@ -130,7 +130,7 @@ def bounds(recipient: Table, donor: Table, task: Task, imputation: Imputation, o
                 fused = correlation(y, imputation.values(task, c)[rows], a.weight)
                 correlations.append({**pair, **found, "fused": fused})
                 continue
-            (ys, y_names), (zs, z_names) = _published(y, y_levels), _published(z, z_levels)
+            (ys, y_names), (zs, z_names) = _published(y, y_levels, options), _published(z, z_levels, options)
             table = asdict(frechet_bounds(_cells(Task(a, b, task.z)), ys, zs, (a.weight * per_a, b.weight * per_b)))
             cells += [
                 {**pair, "versus_level": y_name, "level": z_name, **{key: float(v[i, j]) for key, v in table.items()}}
@@ -160,7 +160,7 @@ def _own_variables(recipient: Table, donor: Table) -> list[str]:
     return found[:_MOST_VERSUS]
 
 
-def _published(values: Floats, levels: list[str]) -> tuple[Rows, list[str]]:
+def _published(values: Floats, levels: list[str], options: FusionOptions) -> tuple[Rows, list[str]]:
     """Categories that can be shown: a quantity in bands, and rare levels together."""
     if not levels:
         tops = cuts_of(values, 4)
@@ -170,7 +170,7 @@ def _published(values: Floats, levels: list[str]) -> tuple[Rows, list[str]]:
         names = [ends[0], *map("{}, {}".format, starts, ends[1:]), starts[-1]]
         return numbers, [names[band] for band in found]
     counts = np.bincount(values.astype(np.intp), minlength=len(levels))
-    common = [level for level, count in enumerate(suppress(counts.tolist())) if count]
+    common = [level for level, count in enumerate(suppress(counts.tolist(), options.small_count)) if count]
     shown = sorted(sorted(common, key=lambda level: -counts[level])[:_MOST_LEVELS])
     places = np.full(len(levels), len(shown))
     places[shown] = np.arange(len(shown))

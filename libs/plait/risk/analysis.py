@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import special
 
-from plait.domain.disclosure import SMALL_COUNT, suppress
+from plait.domain.disclosure import suppress
 from plait.domain.study import WHOLE_COHORT, Family, Study
 from plait.risk.cohort import Cohort, Encoded, Exposure
 from plait.risk.model import Model
@@ -183,7 +183,7 @@ def _association(batch: Batch, exposure: Exposure, x: Array, inside: Array, subp
         found.note = note
         return found
 
-    if len(rows) <= SMALL_COUNT or (is_cadre and len(rows) < FEWEST_TO_TEST):
+    if len(rows) <= max(batch.study.small_count, 1) or (is_cadre and len(rows) < FEWEST_TO_TEST):
         return noted("too few rows")
     if not np.ptp(y):
         return noted("the response does not vary")
@@ -213,7 +213,7 @@ def _association(batch: Batch, exposure: Exposure, x: Array, inside: Array, subp
 
 def _traits(batch: Batch, exposure: Exposure, inside: Array, subpopulation: str) -> Iterator[Trait]:
     rows, weights = exposure.rows[inside], exposure.weights[inside]
-    if len(rows) <= SMALL_COUNT:
+    if len(rows) <= max(batch.study.small_count, 1):
         return
     values = np.column_stack([batch.controls.x[rows], batch.y[rows]])
     means, errors = batch.sample.means(rows, values, weights)
@@ -224,7 +224,7 @@ def _traits(batch: Batch, exposure: Exposure, inside: Array, subpopulation: str)
         places = list(run)
         own = values[:, places]
         ones = own.sum(axis=0).astype(int).tolist() if ((own == 0) | (own == 1)).all() else [0]
-        shown = suppress([*ones, len(rows) - sum(ones)])
+        shown = suppress([*ones, len(rows) - sum(ones)], batch.study.small_count)
         for place, count in zip(places, shown, strict=False):
             numbers = [None if count is None else float(array[place]) for array in (means, errors, spreads)]
             mean, se, sd = numbers

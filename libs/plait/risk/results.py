@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from plait.domain.disclosure import SMALL_COUNT, suppress_flow
+from plait.domain.disclosure import suppress_flow
 from plait.domain.study import WHOLE_COHORT, Family, Study
 from plait.risk.analysis import Finding, Trait, describe
 from plait.risk.cohort import Cohort
@@ -18,7 +18,6 @@ from plait.risk.survey import q_values
 
 _NOTABLE = 0.25  # standard deviations from the cohort's mean
 _MOST_TRAITS = 3
-_PUBLISHED_N = pl.when(~pl.col("n").is_between(1, SMALL_COUNT)).then("n")
 
 _RESULTS = {
     "exposure": pl.String, "subpopulation": pl.String, "n": pl.Int64, "estimate": pl.Float64, "se": pl.Float64,
@@ -74,12 +73,15 @@ def collect(findings: Iterable[Finding], cohort: Cohort, study: Study, suspects:
     ]
     traits = [vars(t) for own in (describe(cohort, study), *(finding.traits for finding in ordered)) for t in own]
     models = [finding.model for finding in ordered if finding.model]
-    flows = [n for own in cohort.counts.partition_by("exposure") for n in suppress_flow(own["n"].to_list())]
+    steps = (own["n"].to_list() for own in cohort.counts.partition_by("exposure"))
+    flows = [n for own in steps for n in suppress_flow(own, study.small_count)]
     sizes = np.bincount(cohort.sample.stratum)
     return StudyResult(
         study,
         cohort.family,
-        pl.DataFrame(rows, schema=_RESULTS).with_columns(_PUBLISHED_N),
+        pl.DataFrame(rows, schema=_RESULTS).with_columns(
+            pl.when(~pl.col("n").is_between(1, study.small_count)).then("n")
+        ),
         pl.DataFrame(traits, schema=_TRAITS),
         cohort.counts.with_columns(n=pl.Series(flows, dtype=pl.Int64)),
         Models(msgspec.structs.replace(study, data=""), cohort.levels, models),

@@ -22,7 +22,7 @@ INPUTS = {
     "parameters": (
         "hao:ParametersCartridge",
         ("cadres", "lambda_d", "lambda_w", "alpha_d", "alpha_w", "gamma",
-         "steps", "starts", "inference", "fdr", "threshold", "seed"),
+         "steps", "starts", "inference", "fdr", "threshold", "seed", "small_count"),
     ),
 }  # fmt: skip
 DEFINITIONS = ("derive", "variables")

@@ -43,6 +43,7 @@ def _fuse(work: Work, project: ServerProject) -> object:
     files = [work.file(role) for role in ("recipient", "donor")]
     if not ((all(sources) and not any(files)) or (all(files) and not any(sources))):
         raise InputError("Give the recipient and the donor either both as uploads, or both as names of sources.")
+    options["small_count"] = max(options.get("small_count", 0), project.settings().small_count)
     recipient, donor = files if all(files) else sources
     output, within = work.outputs / work.submission.file, None if all(files) else project
     return fusing.fuse(recipient, donor, project=within, output=output, progress=work.progress, **options).summary
@@ -64,8 +65,9 @@ def _study(work: Work, project: ServerProject) -> object:
 
     fits = sum(len(group.columns) for group in study.exposures) * sum(count > 1 for count in study.cadres)
     spread = on_ray if config.ray_address and fits >= config.ray_study_from else None
+    codebook, least = work.file("codebook"), project.settings().small_count
     result = studying.study(
-        study, work.outputs, data=data, codebook=work.file("codebook"), map=spread, progress=work.progress
+        study, work.outputs, data=data, codebook=codebook, map=spread, small_count=least, progress=work.progress
     )
     return {"tests": result.tests, "discoveries": len(result.discoveries)}
 
