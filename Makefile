@@ -51,6 +51,7 @@ bench: install
 	$(BIN)/python benchmarks/calibration.py
 	$(BIN)/python benchmarks/peers.py
 	$(BIN)/python benchmarks/scale.py
+	$(BIN)/python benchmarks/interfaces.py
 	$(BIN)/python benchmarks/export.py
 	$(BIN)/python benchmarks/graph_training.py
 	$(BIN)/python benchmarks/free_text.py
