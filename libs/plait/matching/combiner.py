@@ -1,6 +1,8 @@
 """Turns the features of a pair into log-odds, as a sum over the kinds of evidence."""
 
+import os
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -48,7 +50,8 @@ class Pass:
         return {evidence: term(features) for evidence, term in self.terms.items()}
 
     def __call__(self, features: Features) -> Scores:
-        return np.asarray(sum(term(features) for term in self.terms.values()) + np.float32(self.prior))
+        with ThreadPoolExecutor(os.cpu_count()) as pool:  # NumPy lets go of the interpreter
+            return np.asarray(sum(pool.map(lambda term: term(features), self.terms.values())) + np.float32(self.prior))
 
 
 @cache

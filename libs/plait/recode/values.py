@@ -42,7 +42,8 @@ def value_rules(members: Sequence[Member]) -> list[list[Rule]]:
     if unit and not any(member.unit and member.variable.profile for member in members):
         for member in (m for m in settled if m.variable.profile and not m.unit and not m.reviewed):
             carried[member] = replace(carried[member], status="proposed", note=f"states no unit; taken to be {unit}")
-    return [_rules(member, carried[member], members) for member in members]
+    declared = {code: other for other in members for code in other.missing if as_number(code) is not None}
+    return [_rules(member, carried[member], members, declared) for member in members]
 
 
 def _company(member: Member, others: Sequence[Member], carried: dict[Member, Rule]) -> int:
@@ -123,9 +124,11 @@ def _codes_differ(member: Member, other: Member) -> bool:
     return unseen or distance > 0.25 + math.sqrt(max(len(x), len(y)) / min(n, m)) / 2
 
 
-def _rules(member: Member, carried: Rule, members: Sequence[Member]) -> list[Rule]:
-    """The member's rule for any value, after those for codes that deserve a row of their own."""
-    declared = {code: other for other in members for code in other.missing if as_number(code) is not None}
+def _rules(member: Member, carried: Rule, members: Sequence[Member], declared: dict[str, Member]) -> list[Rule]:
+    """The member's rule for any value, after those for codes that deserve a row of their own.
+
+    `declared` has the codes that some member calls missing.
+    """
     listed = {**(member.held if member.has_few_codes and not member.is_numbering else {}), **member.labelled}
     rules = {code: _single(code, member, carried, members) for code in listed}
     for code in member.suspects:
@@ -134,7 +137,8 @@ def _rules(member: Member, carried: Rule, members: Sequence[Member]) -> list[Rul
         clean = any(other.variable.profile and code not in {*other.held, *_extremes(other)} for other in members)
         held = len(members) > 1 and (declared or carried.converts or (clean and not _could_be_rare(code)))
         rules[code] = replace(rule, harmonized_code="", status="open") if held else rule
-    for code in declared.keys() & _extremes(member) - member.variable.levels.keys() - member.reviewed.keys():
+    ends = _extremes(member) if declared else set()
+    for code in declared.keys() & ends - member.variable.levels.keys() - member.reviewed.keys():
         other = declared[code]
         rules[code] = Rule(code, status="open", note=f"means {other.missing[code]} in {other.variable.source}")
     return [*rules.values(), carried]
@@ -160,9 +164,9 @@ def _single(code: str, member: Member, carried: Rule, members: Sequence[Member])
         return Rule(code, label, status="open", note=carried.note)
     value = code_text(number * carried.factor + carried.offset) if number is not None and carried.converts else code
     rule = Rule(code, label, value, label)
-    members = [other for other in members if not any(own.range for own in other.reviewed.values())]  # capped by hand
-    caps = {own for other in members for own, text in other.labelled.items() if open_ended(text)}
-    if number is not None and open_ended(label) and not carried.converts:
+    if label and number is not None and open_ended(label) and not carried.converts:
+        members = [m for m in members if not any(own.range for own in m.reviewed.values())]  # not capped by hand
+        caps = {own for other in members for own, text in other.labelled.items() if open_ended(text)}
         beyond = [m for m in members if (p := m.variable.profile) and p.quantiles and p.quantiles[-1] > number]
         top = bool(member.held) and number >= max(map(float, member.held))
         if (top and beyond) or caps - member.labelled.keys():
