@@ -93,21 +93,26 @@ def test_each_service_of_a_link_is_killed_mid_job(cluster, inside, link, reviewe
         assert [line["attempt"] > 1 for line in inside.logged(service, "step finished", job=job)] == [True]
 
 
-def test_the_fusion_service_is_killed_mid_job(cluster, inside, reviewed, tmp_path):
+def test_the_fusion_service_is_killed_mid_job_and_again_as_it_recovers(cluster, inside, reviewed, tmp_path):
     rows = pl.DataFrame({"x": range(60), "z": range(100, 160)})
 
     def fuse():
         reviewed.fuse(rows.drop("z"), rows, tmp_path / "out.csv", take="z", on="x", method="nearest", report=False)
 
-    with ThreadPoolExecutor(1) as pool, inside.gates("fusion") as (reached, let_pass):
-        fusing = pool.submit(fuse)
-        reached()
-        cluster.stop("fusion", how=SIGKILL)
-        let_pass("fusion")
+    with ThreadPoolExecutor(1) as pool:
+        fusing = None
+        for _ in range(2):
+            with inside.gates("fusion") as (reached, let_pass):
+                if fusing:
+                    cluster.start("fusion")
+                fusing = fusing or pool.submit(fuse)
+                reached()
+                cluster.stop("fusion", how=SIGKILL)
+                let_pass("fusion")
         cluster.start("fusion")
         fusing.result()
     assert pl.read_csv(tmp_path / "out.csv")["z"].to_list() == rows["z"].to_list()
-    assert reviewed.api.jobs("").jobs[0].attempt > 1
+    assert reviewed.api.jobs("").jobs[0].attempt == 3
 
 
 def test_kafka_is_killed_mid_job(cluster, inside, link, reviewed):

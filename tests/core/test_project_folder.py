@@ -9,10 +9,12 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+from alembic import op
 from polars.testing import assert_frame_equal
 
 import plait
 from plait.adapters import folder
+from plait.adapters.record import Record, sqlite_engine
 
 
 def test_a_newer_format_is_refused_untouched(project):
@@ -22,6 +24,33 @@ def test_a_newer_format_is_refused_untouched(project):
     with pytest.raises(plait.InputError, match="Upgrade Plait"):
         project.concepts()
     assert (database.read_bytes(), sorted(project.path.rglob("*"))) == before
+
+
+def test_an_interrupted_migration_leaves_nothing_half_done(tmp_path, monkeypatch):
+    record, made, create = Record(sqlite_engine(tmp_path / "plait.sqlite"), migrating=True), [], op.create_table
+
+    def interrupted(*given, **options):
+        if len(made) == 2:
+            raise KeyboardInterrupt
+        made.append(create(*given, **options))
+
+    with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
+        patched.setattr(op, "create_table", interrupted)
+        record.state()
+    with closing(sqlite3.connect(tmp_path / "plait.sqlite")) as connection:
+        assert not connection.execute("SELECT name FROM sqlite_master").fetchall()
+    assert record.state().sources == []
+
+
+def test_replaying_the_verdicts_gives_the_same_table(project, tmp_path):
+    other, unreviewed = plait.Project(shutil.copytree(project.path, tmp_path / "other")), project.table()
+    asked = project.queue().head(3)
+    for verdict in ("different", "undo", "same"):
+        project.decide(asked.with_columns(verdict=pl.lit(verdict)))
+    for decision in project.decisions().iter_slices(1):
+        other.decide(decision)
+    assert_frame_equal(other.table(), project.table())
+    assert other.table().width < unreviewed.width
 
 
 def test_a_copy_of_the_folder_is_a_whole_backup(project, tmp_path):

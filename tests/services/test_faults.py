@@ -16,6 +16,7 @@ from prometheus_client.openmetrics.exposition import generate_latest
 
 from plait import PlaitError
 from plait.adapters.shared_artifacts import SharedArtifacts
+from plait.stages import recipes
 from plait.wire.messages import Submission, Verdicts
 from plait_services.graph import service as graph
 from plait_services.runtime import jobs, telemetry
@@ -69,6 +70,23 @@ def test_a_cancelled_link_changes_nothing_and_a_decision_outlasts_a_link(server,
     project.wait(kept.id)
     assert project.sources()["source"].to_list() == ["synthetic_1995", "synthetic_2005"]
     assert project.concepts().filter(variable="SEX")["concept"].n_unique() == 2
+
+
+def test_an_export_keeps_to_one_revision(server, small_studies, undisturbed, monkeypatch, tmp_path):
+    (project := remote(server.url)).link(*small_studies)
+    reviewer, describe = remote(server.url, project.path.name), recipes.described
+
+    def with_a_decision(*given):
+        reviewer.api.decide(Verdicts([verdict("synthetic_1995:SEX", "synthetic_2005:SEX", "different")]))
+        return describe(*given)
+
+    with monkeypatch.context() as patched:
+        patched.setattr(recipes, "described", with_a_decision)
+        done = project.export(tmp_path / "table.csv")
+    before = undisturbed.export(tmp_path / "before.csv")
+    for file in ("table", "dictionary", "rules"):
+        assert getattr(done, file).read_text() == getattr(before, file).read_text()
+    assert project.table().width == undisturbed.table().width + 1
 
 
 def test_no_cell_reaches_logs_traces_metrics_or_replies(start_server, caplog, monkeypatch, tmp_path):
