@@ -93,7 +93,12 @@ def like_nhanes(folder):
         table.write_parquet(folder / f"{name}.parquet")
     table.head(5).write_csv(folder / "new.csv")
     plait.Project(folder / "plait-project").link({"survey": table})
-    other = {"response": "LBXTC", "exposures": [{"columns": ["LBXBPB"]}], "cadres": [1]}
+    other = {
+        "response": "LBXTC",
+        "controls": {"numeric": ["RIDAGEYR"]},
+        "exposures": [{"columns": ["LBXBPB"]}],
+        "cadres": [1],
+    }
     plait.study(other, folder / "other", data=table)
 
 
