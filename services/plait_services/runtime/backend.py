@@ -2,9 +2,12 @@
 
 import re
 import tempfile
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from plait.domain.errors import PlaitError
 from plait_services.runtime.access import Tokens
@@ -31,6 +34,8 @@ class Backend:
         self.projects = Projects(self.engine, config)
         self.jobs = Jobs(self.engine, self.outbox, self.live, config)
         self.peers = Peers(config)
+        # For each of a few projects, what its last job here opened.
+        self.last_opened: Callable[[str], deque[Any]] = lru_cache(4)(lambda _: deque(maxlen=1))
 
     @contextmanager
     def workspace(self) -> Iterator[Path]:

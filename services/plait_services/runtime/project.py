@@ -52,6 +52,10 @@ class ServerProject(Project):
         self._store = self
         self._in_job = progress is not silent  # a job waits for a service that is away; a request does not
 
+    def resume(self, earlier: "ServerProject") -> None:
+        """Start from an earlier job's concepts and rules, which are worked out again only if the state has changed."""
+        self._known = earlier._known
+
     def read(self, connection: sa.Connection | None = None) -> State:
         self.state = Record(connection or self.backend.engine, self.hosted.id).state(self.state.decisions)
         return self.state

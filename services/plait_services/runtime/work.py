@@ -68,6 +68,9 @@ class Work:
     def open(self, kind: type[_Project]) -> _Project:
         project = kind(self.backend, self.backend.projects.by_id(self.lease.project), self.progress)
         project.artifacts = self.artifacts  # whose scratch files go when the step ends
+        for earlier in list(last := self.backend.last_opened(self.lease.project)):
+            project.resume(earlier)
+        last.append(project)
         project.read()
         self.writes.append(project.commit)
         return project
