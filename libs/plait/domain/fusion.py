@@ -17,6 +17,13 @@ MEANS = ("linear", "gamma", "hotdeck")  # the methods that impute a conditional 
 BY_DISTANCE = ("hotdeck", "nearest", "constrained", "random")
 
 _LISTS = ("take", "on", "give", "classes", "categorical", "ordinal", "versus")
+_RANGES = {
+    "draws": (1, 200),
+    "neighbours": (1, 1000),
+    "max_uses": (1, 10**7),
+    "seed": (0, 2**63 - 1),
+    "small_count": (0, 10**6),
+}
 _BELONGS_TO = {
     "draws": MULTIPLE,
     "distance": BY_DISTANCE,
@@ -60,8 +67,7 @@ class FusionOptions:
         for name, known in (("method", METHODS), ("distance", DISTANCES)):
             if getattr(self, name) not in known:
                 raise InputError(f"There is no {name} {getattr(self, name)}. Choose from: {', '.join(known)}.")
-        ranges = {"draws": (1, 200), "neighbours": (1, 1000), "max_uses": (1, 10**7), "seed": (0, 2**63 - 1)}
-        for name, (least, most) in (ranges | {"small_count": (0, 10**6)}).items():
+        for name, (least, most) in _RANGES.items():
             if not isinstance(value := getattr(self, name), int) or not least <= value <= most:
                 raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value}.")
         for name, methods in _BELONGS_TO.items():

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from plait import fusing, studying
+from plait.domain.disclosure import SMALL_COUNT
 from plait.domain.errors import InputError
 from plait.risk import reading
 from plait.wire.messages import Submission, from_proto, to_proto
@@ -43,7 +44,7 @@ def _fuse(work: Work, project: ServerProject) -> object:
     files = [work.file(role) for role in ("recipient", "donor")]
     if not ((all(sources) and not any(files)) or (all(files) and not any(sources))):
         raise InputError("Give the recipient and the donor either both as uploads, or both as names of sources.")
-    options["small_count"] = max(options.get("small_count", 0), project.settings().small_count)
+    options["small_count"] = max(options.get("small_count", SMALL_COUNT), project.settings().small_count)
     recipient, donor = files if all(files) else sources
     output, within = work.outputs / work.submission.file, None if all(files) else project
     return fusing.fuse(recipient, donor, project=within, output=output, progress=work.progress, **options).summary
